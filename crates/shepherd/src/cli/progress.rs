@@ -1,0 +1,43 @@
+//! A progress bar for inspections that take long enough to need one.
+
+use std::io::IsTerminal;
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::inspect::Progress;
+use crate::parallel;
+
+const QUIET_PERIOD: Duration = Duration::from_millis(400);
+const REDRAW: Duration = Duration::from_millis(80);
+
+/// Runs `work`, and draws its progress if stderr is a terminal.
+pub(super) fn with_bar<T>(work: impl FnOnce(&Progress) -> T) -> T {
+    let progress = &Progress::default();
+    if !std::io::stderr().is_terminal() {
+        return work(progress);
+    }
+    let (running, finished) = channel::<()>();
+    let draw = move || {
+        let still_running = |wait| finished.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
+        if !still_running(QUIET_PERIOD) {
+            return;
+        }
+        let bar = ProgressBar::no_length();
+        if let Ok(style) = ProgressStyle::with_template("checking [{bar:30}] {pos}/{len} files") {
+            bar.set_style(style.progress_chars("=> "));
+        }
+        while still_running(REDRAW) {
+            let (done, total) = progress.files();
+            bar.set_length(total);
+            bar.set_position(done);
+        }
+        bar.finish_and_clear();
+    };
+    let ((), result) = parallel::both(draw, move || {
+        let _running = running;
+        work(progress)
+    });
+    result
+}

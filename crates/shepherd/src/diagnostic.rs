@@ -1,0 +1,136 @@
+//! The one error type: a stable code, a path, a cause and a command that helps.
+
+use std::fmt;
+use std::io;
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::text::{ShellCommand, display_path};
+
+pub(crate) type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
+/// Why something did not pass or could not be told. The serialized names are stable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Code {
+    /// A value has the wrong form, such as a relative path or a short ref.
+    InvalidValue,
+    /// There is no `git` on `PATH`.
+    GitMissing,
+    /// Git lacks `--no-lazy-fetch`.
+    GitTooOld,
+    /// A Git command failed or printed something unexpected.
+    GitFailed,
+    /// The time limit passed.
+    TimedOut,
+    /// A signal stopped the run.
+    Interrupted,
+    /// A file or folder could not be read or written.
+    Io,
+    /// An input is past a documented limit.
+    TooLarge,
+    /// The path is not inside a Git worktree.
+    NotAWorktree,
+    /// Git's top level is another folder.
+    NotTopLevel,
+    /// The worktree belongs to another common directory.
+    CommonDirMismatch,
+    /// The project root belongs to another repository.
+    RootMismatch,
+    /// The repository does not register this folder as this worktree.
+    NotRegistered,
+    /// Another branch is checked out, or none.
+    BranchMismatch,
+    /// Another worktree uses the branch too.
+    BranchShared,
+    /// HEAD is not the pinned commit, or is no commit.
+    HeadMismatch,
+    /// The base ref does not exist.
+    BaseMissing,
+    /// The base ref names another commit.
+    BaseMoved,
+    /// The base is not an ancestor of HEAD.
+    BaseNotAncestor,
+    /// A shallow history hides whether the base is an ancestor.
+    AncestryUnproven,
+    /// The lane holds uncommitted work.
+    Dirty,
+    /// An index entry is marked assume-unchanged or skip-worktree.
+    IndexFlag,
+    /// A writer holds the index, or crashed while it did.
+    IndexLocked,
+    /// A tracked file is gone.
+    FileMissing,
+    /// A tracked path holds another type of file.
+    UnexpectedFileType,
+    /// A path or a symlink target is not UTF-8.
+    NotUtf8,
+    /// A gitlink's folder is not a checked-out repository of its own.
+    SubmoduleUnavailable,
+    /// A filter or an encoding could not be applied.
+    ConversionFailed,
+    /// HEAD, the index or a file changed while it was being read.
+    ChangedDuringCheck,
+}
+
+/// One reason why a check did not pass.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// What kind of problem this is.
+    pub code: Code,
+    /// The path concerned: relative to the lane when it lies inside, otherwise absolute.
+    pub path: Option<String>,
+    /// The cause, for people.
+    pub message: String,
+    /// A shell command that helps. Shepherd never runs it.
+    pub command: Option<String>,
+}
+
+impl Diagnostic {
+    pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
+        Self {
+            code,
+            path: None,
+            message: message.into(),
+            command: None,
+        }
+    }
+
+    /// A failed attempt to `action` the file at `path`.
+    pub(crate) fn io(action: &str, path: impl AsRef<Path>, error: impl Into<io::Error>) -> Self {
+        Self::new(Code::Io, format!("cannot {action}: {}", error.into())).at(path)
+    }
+
+    pub(crate) fn not_utf8(path: impl AsRef<Path>) -> Self {
+        Self::new(Code::NotUtf8, "the name is not UTF-8; rename it").at(path)
+    }
+
+    pub(crate) fn at(mut self, path: impl AsRef<Path>) -> Self {
+        self.path = Some(display_path(path.as_ref()));
+        self
+    }
+
+    pub(crate) fn try_running(mut self, command: ShellCommand) -> Self {
+        self.command = Some(command.to_string());
+        self
+    }
+
+    /// Whether the whole run was stopped, as opposed to one thing going wrong.
+    pub(crate) fn is_cancellation(&self) -> bool {
+        matches!(self.code, Code::TimedOut | Code::Interrupted)
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.path {
+            Some(path) => write!(f, "{path}: {}", self.message),
+            None => f.write_str(&self.message),
+        }
+    }
+}
+
+impl std::error::Error for Diagnostic {}

@@ -1,0 +1,92 @@
+//! Git commands for the user to run. They are text: Shepherd has no way to run them.
+
+use std::path::Path;
+
+use super::IndexFlag;
+use crate::object_id::ObjectId;
+use crate::refname::FullRef;
+use crate::text::ShellCommand;
+
+fn git(folder: &Path) -> ShellCommand {
+    ShellCommand::new("git").arg("-C").arg(folder)
+}
+
+/// A command that takes `paths` as pathspecs, and must take them literally.
+fn on_paths(folder: &Path, words: &[&str], paths: &[&str]) -> ShellCommand {
+    let is_pattern = |path: &&str| path.starts_with(':') || path.contains(['*', '?', '[', '\\']);
+    let literal = paths
+        .iter()
+        .any(is_pattern)
+        .then_some("--literal-pathspecs");
+    git(folder).args(literal).args(words).arg("--").args(paths)
+}
+
+pub(crate) fn status(folder: &Path) -> ShellCommand {
+    git(folder).arg("status")
+}
+
+/// A status that no setting or cache keeps new files and submodules out of.
+pub(crate) fn full_status(folder: &Path) -> ShellCommand {
+    let settings = ["fsmonitor", "ignoreCase", "untrackedCache"];
+    let overrides = settings.map(|name| ["-c".to_owned(), format!("core.{name}=false")]);
+    git(folder)
+        .args(overrides.concat())
+        .args(["status", "-uall", "--ignore-submodules=none"])
+}
+
+/// Stages files even if their stat data or `core.fileMode` says that nothing changed.
+pub(crate) fn stage_hidden(folder: &Path, paths: &[&str]) -> ShellCommand {
+    let words = ["-c", "core.fileMode=true", "add", "--renormalize"];
+    on_paths(folder, &words, paths)
+}
+
+pub(crate) fn show_unstaged(folder: &Path, path: &str) -> ShellCommand {
+    on_paths(folder, &["-c", "core.symlinks=true", "diff"], &[path])
+}
+
+pub(crate) fn clear_flag(folder: &Path, flag: IndexFlag, path: &str) -> ShellCommand {
+    git(folder).args(["update-index", &format!("--no-{}", flag.name()), "--", path])
+}
+
+pub(crate) fn leave_sparse_checkout(folder: &Path) -> ShellCommand {
+    git(folder).args(["sparse-checkout", "disable"])
+}
+
+pub(crate) fn show_attributes(folder: &Path, path: &str) -> ShellCommand {
+    git(folder).args(["check-attr", "--all", "--", path])
+}
+
+pub(crate) fn init_submodule(folder: &Path, path: &str) -> ShellCommand {
+    on_paths(
+        folder,
+        &["submodule", "update", "--init", "--recursive"],
+        &[path],
+    )
+}
+
+pub(crate) fn show_location(folder: &Path) -> ShellCommand {
+    git(folder).args(["rev-parse", "--show-toplevel", "--git-common-dir"])
+}
+
+pub(crate) fn list_worktrees(folder: &Path) -> ShellCommand {
+    git(folder).args(["worktree", "list", "--verbose"])
+}
+
+pub(crate) fn repair_worktree(folder: &Path) -> ShellCommand {
+    git(folder).args(["worktree", "repair"])
+}
+
+pub(crate) fn find_ref(folder: &Path, name: &FullRef) -> ShellCommand {
+    let last_part = name.as_str().rsplit('/').next().unwrap_or_default();
+    git(folder).args(["show-ref", "--", last_part])
+}
+
+/// Shows the commits that only one of the two has.
+pub(crate) fn compare(folder: &Path, left: ObjectId, right: ObjectId) -> ShellCommand {
+    let range = format!("{left}...{right}");
+    git(folder).args(["log", "--oneline", "--left-right", &range])
+}
+
+pub(crate) fn unshallow(folder: &Path) -> ShellCommand {
+    git(folder).args(["fetch", "--unshallow"])
+}

@@ -1,0 +1,144 @@
+//! Index and tree entries, and their parsers.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+use super::listing::BadRecord;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::object_id::ObjectId;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FileMode {
+    Regular,
+    Executable,
+    Symlink,
+    Gitlink,
+    /// In an index, a whole folder that a sparse checkout leaves out.
+    Tree,
+}
+
+impl FileMode {
+    const ALL: [Self; 5] = [
+        Self::Regular,
+        Self::Executable,
+        Self::Symlink,
+        Self::Gitlink,
+        Self::Tree,
+    ];
+
+    pub fn octal(self) -> &'static str {
+        match self {
+            Self::Regular => "100644",
+            Self::Executable => "100755",
+            Self::Symlink => "120000",
+            Self::Gitlink => "160000",
+            Self::Tree => "040000",
+        }
+    }
+
+    pub fn is_file(self) -> bool {
+        matches!(self, Self::Regular | Self::Executable)
+    }
+}
+
+/// What Git stores for one path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Object {
+    pub mode: FileMode,
+    pub id: ObjectId,
+}
+
+impl Object {
+    pub(super) fn parse(mode: &[u8], id: &[u8]) -> Result<Self, BadRecord> {
+        let mut known = FileMode::ALL.into_iter();
+        let mode = known.find(|known| known.octal().as_bytes() == mode);
+        let (mode, id) = mode
+            .zip(ObjectId::from_hex(id))
+            .ok_or(BadRecord::Malformed)?;
+        Ok(Self { mode, id })
+    }
+}
+
+/// A mark that tells Git not to look at a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum IndexFlag {
+    AssumeUnchanged,
+    SkipWorktree,
+}
+
+impl IndexFlag {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::AssumeUnchanged => "assume-unchanged",
+            Self::SkipWorktree => "skip-worktree",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct IndexEntry {
+    pub path: String,
+    pub object: Object,
+    pub flag: Option<IndexFlag>,
+    /// Whether this is one side of an unresolved conflict.
+    pub conflicted: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct TreeEntry {
+    pub path: String,
+    pub object: Object,
+}
+
+/// Parses `TAG MODE ID STAGE<tab>PATH`, from `ls-files -v --stage`.
+pub(super) fn parse_index_entry(record: &[u8]) -> Result<IndexEntry, BadRecord> {
+    let ([tag, mode, id, stage], path) = fields(record)?;
+    let flag = match tag {
+        b"H" | b"M" => None,
+        b"h" | b"m" => Some(IndexFlag::AssumeUnchanged),
+        b"S" | b"s" => Some(IndexFlag::SkipWorktree),
+        _ => return Err(BadRecord::Malformed),
+    };
+    Ok(IndexEntry {
+        path: parse_contained_path(path)?,
+        object: Object::parse(mode, id)?,
+        flag,
+        conflicted: stage != b"0",
+    })
+}
+
+/// Parses `MODE TYPE ID<tab>PATH`, from `ls-tree`.
+pub(super) fn parse_tree_entry(record: &[u8]) -> Result<TreeEntry, BadRecord> {
+    let ([mode, _, id], path) = fields(record)?;
+    Ok(TreeEntry {
+        path: parse_contained_path(path)?,
+        object: Object::parse(mode, id)?,
+    })
+}
+
+pub(super) fn parse_path(path: &[u8]) -> Result<String, BadRecord> {
+    String::from_utf8(path.to_vec())
+        .map_err(|_| BadRecord::Unsupported(Diagnostic::not_utf8(OsStr::from_bytes(path))))
+}
+
+/// A path that will be opened, so a damaged index or tree must not lead out of the worktree.
+fn parse_contained_path(path: &[u8]) -> Result<String, BadRecord> {
+    let name = path.strip_suffix(b"/").unwrap_or(path);
+    let mut parts = name.split(|byte| *byte == b'/');
+    if parts.any(|part| matches!(part, b"" | b"." | b"..")) {
+        return Err(BadRecord::Malformed);
+    }
+    parse_path(path)
+}
+
+/// Splits a record into `N` space-separated fields and the path after the tab.
+fn fields<const N: usize>(record: &[u8]) -> Result<([&[u8]; N], &[u8]), BadRecord> {
+    let mut fields = [&record[..0]; N];
+    let mut rest = record;
+    for (position, field) in fields.iter_mut().enumerate() {
+        let separator = if position + 1 == N { b'\t' } else { b' ' };
+        let end = memchr::memchr(separator, rest).ok_or(BadRecord::Malformed)?;
+        (*field, rest) = (&rest[..end], &rest[end + 1..]);
+    }
+    Ok((fields, rest))
+}

@@ -1,0 +1,92 @@
+//! Lists what the index, a tree and the worktree hold. Paths come in byte order.
+
+use std::collections::HashSet;
+
+use super::entry::{parse_index_entry, parse_path, parse_tree_entry};
+use super::invocation::Invocation;
+use super::{IndexEntry, Listing, Repository, TreeEntry};
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::object_id::ObjectId;
+use crate::text::ShellCommand;
+
+/// Paths that are neither tracked nor ignored. A folder ends in `/`.
+#[derive(Debug, Default)]
+pub(crate) struct Untracked {
+    pub paths: Vec<String>,
+    /// Places that Git could not read. It only warns about them, and exits 0.
+    pub blind_spots: Vec<Diagnostic>,
+}
+
+impl Repository {
+    pub fn index_entries(&self) -> Result<Listing<IndexEntry>> {
+        self.ls_files()
+            .args(["-v", "--stage"])
+            .list(parse_index_entry)
+    }
+
+    pub fn tree_entries(&self, tree: ObjectId) -> Result<Listing<TreeEntry>> {
+        self.strict("ls-tree")
+            .args(["-r", "-z", "--full-tree", &tree.to_string()])
+            .list(parse_tree_entry)
+    }
+
+    /// Paths of `commit` that the next commit would delete. That includes those marked with
+    /// `git add -N`, which pass for empty files in [`Self::index_entries`].
+    pub fn staged_deletions(&self, commit: ObjectId) -> Result<HashSet<String>> {
+        self.strict("diff-index")
+            .args(["--cached", "--ita-invisible-in-index", "--diff-filter=D"])
+            .args([
+                "--name-only",
+                "-z",
+                "--no-renames",
+                &commit.to_string(),
+                "--",
+            ])
+            .list(parse_path)?
+            .collect()
+    }
+
+    /// Untracked paths, with a wholly untracked folder as one entry, even if it is empty.
+    pub fn untracked_roots(&self) -> Result<Untracked> {
+        self.untracked(self.ls_files().arg("--directory"))
+    }
+
+    /// Every untracked file. The only folders listed are nested repositories.
+    pub fn untracked_files(&self) -> Result<Untracked> {
+        self.untracked(self.ls_files())
+    }
+
+    fn untracked(&self, ls_files: Invocation) -> Result<Untracked> {
+        let others = ls_files.args(["--others", "--exclude-standard"]);
+        let mut listing = others.list(parse_path)?;
+        let paths = listing.collect()?;
+        let warnings = listing.warnings().lines();
+        let blind_spots = warnings.filter_map(|line| self.blind_spot(line)).collect();
+        Ok(Untracked { paths, blind_spots })
+    }
+
+    fn blind_spot(&self, warning: &str) -> Option<Diagnostic> {
+        // An absolute path is an ignore file outside the tree, whose absence hides nothing.
+        if warning.starts_with("warning: unable to access '/")
+            || self.routine_warnings.lines().any(|line| line == warning)
+        {
+            return None;
+        }
+        let folder = warning.strip_prefix("warning: could not open directory '");
+        Some(match folder.and_then(|rest| rest.rsplit_once("': ")) {
+            Some((folder, cause)) => {
+                let folder = folder.trim_end_matches('/');
+                let chmod = ShellCommand::new("chmod").arg("u+rx");
+                Diagnostic::new(Code::Io, format!("git ls-files cannot list it: {cause}"))
+                    .at(folder)
+                    .try_running(chmod.arg(self.top().join(folder)))
+            }
+            None => Diagnostic::new(Code::GitFailed, format!("git ls-files said: {warning}")),
+        })
+    }
+
+    pub(super) fn ls_files(&self) -> Invocation {
+        // Without `--sparse`, Git expands a sparse index and writes trees as it does.
+        self.strict("ls-files").args(["-z", "--sparse"])
+    }
+}

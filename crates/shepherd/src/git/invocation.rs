@@ -1,0 +1,280 @@
+//! Starts Git so that it reads what is stored, and neither writes, fetches nor prompts.
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, Read};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::fs::MIB;
+use crate::process::{Cancel, Child, Exit, Launch};
+use crate::text::ShellCommand;
+
+const NO_LAZY_FETCH: &str = "--no-lazy-fetch";
+const REQUIREMENT: &str = "Shepherd needs Git 2.45 or later, with --no-lazy-fetch";
+
+const ALWAYS_ENV: [(&str, &str); 5] = [
+    ("GIT_OPTIONAL_LOCKS", "0"),
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("GIT_GRAFT_FILE", ""),
+    ("GIT_FLUSH", "0"),
+    // Untranslated messages, without changing the locale that filters run in.
+    ("LANGUAGE", "en"),
+];
+
+const ALWAYS_CONFIG: [(&str, &str); 2] = [
+    // It can be stale, and it can start a daemon.
+    ("core.fsmonitor", "false"),
+    ("core.hooksPath", "/dev/null"),
+];
+
+/// Switches off what lets Git answer from a cache or an overlay, or overlook a difference.
+const STRICT_CONFIG: [(&str, &str); 8] = [
+    ("core.commitGraph", "false"),
+    ("core.fileMode", "true"),
+    ("core.ignoreStat", "false"),
+    ("core.symlinks", "true"),
+    ("core.untrackedCache", "false"),
+    ("core.useReplaceRefs", "false"),
+    ("core.warnAmbiguousRefs", "false"),
+    // Otherwise Git drops the skip-worktree flag of present files as it loads the index.
+    ("sparse.expectFilesOutsideOfPatterns", "true"),
+];
+
+/// The user's Git, and when to give up on it.
+#[derive(Clone, Debug)]
+pub(crate) struct Git {
+    program: PathBuf,
+    cancel: Cancel,
+}
+
+impl Git {
+    /// Finds Git on `PATH`. No separate probe is needed: every invocation leads with
+    /// `--no-lazy-fetch`, so a Git that lacks it stops before it opens a repository.
+    pub fn locate(cancel: Cancel) -> Result<Self> {
+        let program = which::which("git").map_err(|_| {
+            let message = format!("there is no git on PATH; {REQUIREMENT}");
+            Diagnostic::new(Code::GitMissing, message)
+        })?;
+        Ok(Self { program, cancel })
+    }
+
+    pub fn cancel(&self) -> Cancel {
+        self.cancel
+    }
+
+    /// An invocation that sees what is really stored.
+    pub(super) fn strict(&self, folder: &Path, verb: &'static str) -> Invocation {
+        self.as_configured(folder, verb)
+            .env("GIT_NO_REPLACE_OBJECTS", "1")
+            .configs(STRICT_CONFIG)
+    }
+
+    /// An invocation that believes the repository's configuration, as the user's own would.
+    pub(super) fn as_configured(&self, folder: &Path, verb: &'static str) -> Invocation {
+        let fixed = ALWAYS_ENV.map(|(name, value)| (name.into(), value.into()));
+        let inherited = std::env::vars_os().filter(|(name, _)| !is_git_variable(name));
+        let invocation = Invocation {
+            verb,
+            cancel: self.cancel,
+            settings: 0,
+            launch: Launch {
+                program: self.program.clone(),
+                args: vec![NO_LAZY_FETCH.into(), verb.into()],
+                folder: folder.to_owned(),
+                env: inherited.chain(fixed).collect(),
+                input: None,
+            },
+        };
+        invocation.configs(ALWAYS_CONFIG)
+    }
+}
+
+fn is_git_variable(name: &OsStr) -> bool {
+    let prefix = name.as_bytes().get(..4);
+    prefix.is_some_and(|prefix| prefix.eq_ignore_ascii_case(b"GIT_"))
+}
+
+/// A Git command that has not started.
+#[must_use]
+pub(super) struct Invocation {
+    verb: &'static str,
+    cancel: Cancel,
+    settings: usize,
+    launch: Launch,
+}
+
+impl Invocation {
+    pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
+        self.launch.args.push(argument.as_ref().to_owned());
+        self
+    }
+
+    pub fn args(self, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
+        arguments.into_iter().fold(self, Self::arg)
+    }
+
+    pub fn env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
+        self.launch.env.push((name.into(), value.into()));
+        self
+    }
+
+    /// Overrides settings for this command. Unlike `-c`, the environment can carry any key.
+    pub fn configs(
+        mut self,
+        settings: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
+    ) -> Self {
+        for (key, value) in settings {
+            let position = self.settings;
+            self.settings += 1;
+            self = self
+                .env(format!("GIT_CONFIG_KEY_{position}"), key)
+                .env(format!("GIT_CONFIG_VALUE_{position}"), value);
+        }
+        self
+    }
+
+    /// Sends NUL-terminated records on stdin.
+    pub fn records(mut self, records: impl IntoIterator<Item: AsRef<[u8]>>) -> Self {
+        let input = self.launch.input.get_or_insert_default();
+        for record in records {
+            input.extend_from_slice(record.as_ref());
+            input.push(0);
+        }
+        self
+    }
+
+    pub fn start(self) -> Result<Running> {
+        let (verb, cancel, settings) = (self.verb, self.cancel, self.settings);
+        let launch = self.env("GIT_CONFIG_COUNT", settings.to_string()).launch;
+        let program = launch.program.clone();
+        let child = launch.start(cancel).map_err(|error| broken(verb, error))?;
+        Ok(Running {
+            verb,
+            program,
+            child,
+        })
+    }
+
+    /// Runs a command whose whole output is small, and leaves its exit code to the caller.
+    pub fn reply(self) -> Result<Reply> {
+        let mut running = self.start()?;
+        let mut stdout = Vec::new();
+        let read = (&mut running).take(MIB as u64 + 1).read_to_end(&mut stdout);
+        if read.map_err(|error| broken(running.verb, error))? > MIB {
+            return Err(too_large(running.verb));
+        }
+        Ok(Reply {
+            stdout,
+            ..running.finish()?
+        })
+    }
+
+    /// Runs a command whose whole output is small, and that must succeed.
+    pub fn run(self) -> Result<Reply> {
+        self.reply()?.success()
+    }
+
+    /// Runs a command that exits 0 for yes and `no` for no.
+    pub fn ask(self, no: i32) -> Result<Option<Reply>> {
+        let reply = self.reply()?;
+        if reply.code == Some(no) {
+            return Ok(None);
+        }
+        reply.success().map(Some)
+    }
+}
+
+/// A Git command whose stdout is being read.
+pub(super) struct Running {
+    pub verb: &'static str,
+    program: PathBuf,
+    child: Child,
+}
+
+impl Running {
+    pub fn finish(&mut self) -> Result<Reply> {
+        let verb = self.verb;
+        let Exit { status, stderr } = self.child.finish().map_err(|error| broken(verb, error))?;
+        if stderr.len() > MIB {
+            return Err(too_large(verb));
+        }
+        let stderr = String::from_utf8_lossy(&stderr).into_owned();
+        if !status.success() && stderr.contains(&format!("unknown option: {NO_LAZY_FETCH}")) {
+            let problem = Diagnostic::new(Code::GitTooOld, format!("is too old; {REQUIREMENT}"));
+            let version = ShellCommand::new("git").arg("version");
+            return Err(problem.at(&self.program).try_running(version));
+        }
+        Ok(Reply {
+            verb,
+            code: status.code(),
+            stdout: Vec::new(),
+            stderr,
+        })
+    }
+}
+
+impl Read for Running {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.child.read(buffer)
+    }
+}
+
+/// What a finished Git command said.
+pub(super) struct Reply {
+    verb: &'static str,
+    /// `None` when a signal ended it.
+    pub code: Option<i32>,
+    pub stdout: Vec<u8>,
+    pub stderr: String,
+}
+
+impl Reply {
+    pub fn success(self) -> Result<Self> {
+        match self.code {
+            Some(0) => Ok(self),
+            _ => Err(self.failure(Code::GitFailed)),
+        }
+    }
+
+    pub fn failure(&self, code: Code) -> Diagnostic {
+        const LINES: usize = 4;
+        const LINE_LENGTH: usize = 500;
+        let lines = self.stderr.lines().filter(|line| !line.trim().is_empty());
+        let lines: Vec<_> = lines
+            .map(|line| &line.trim_start()[..line.trim_start().floor_char_boundary(LINE_LENGTH)])
+            .collect();
+        let cause = match (&lines[lines.len().saturating_sub(LINES)..], self.code) {
+            ([], Some(code)) => format!("exit code {code}"),
+            ([], None) => "it was killed".to_owned(),
+            (last, _) => last.join("; "),
+        };
+        Diagnostic::new(code, format!("git {} failed: {cause}", self.verb))
+    }
+
+    /// Parses stdout as text, less its final newline.
+    pub fn parse<T>(&self, parse: impl FnOnce(&str) -> Option<T>) -> Result<T> {
+        let text = str::from_utf8(&self.stdout).ok();
+        text.and_then(|text| parse(text.strip_suffix('\n')?))
+            .ok_or_else(|| unexpected(self.verb, &self.stdout))
+    }
+}
+
+/// Describes a failure to start Git or to read from it.
+pub(super) fn broken(verb: &str, error: io::Error) -> Diagnostic {
+    match error.downcast::<Diagnostic>() {
+        Ok(stop) => Diagnostic::new(stop.code, format!("{} in git {verb}", stop.message)),
+        Err(error) => Diagnostic::new(Code::GitFailed, format!("cannot run git {verb}: {error}")),
+    }
+}
+
+pub(super) fn too_large(verb: &str) -> Diagnostic {
+    let message = format!("git {verb} printed a record larger than 1 MiB");
+    Diagnostic::new(Code::TooLarge, message)
+}
+
+pub(super) fn unexpected(verb: &str, output: &[u8]) -> Diagnostic {
+    let start = output[..output.len().min(200)].escape_ascii();
+    let message = format!("git {verb} printed something unexpected: \"{start}\"");
+    Diagnostic::new(Code::GitFailed, message)
+}

@@ -1,0 +1,124 @@
+//! Streams a NUL-separated Git listing of any length, one bounded record at a time.
+
+use std::io::{BufRead, BufReader, Read};
+
+use super::invocation::{Invocation, Reply, Running, broken, too_large, unexpected};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::fs::MIB;
+
+/// Why a record was not accepted.
+#[derive(Debug, PartialEq)]
+pub(super) enum BadRecord {
+    Malformed,
+    Unsupported(Diagnostic),
+}
+
+pub(super) type Parser<T> = fn(&[u8]) -> Result<T, BadRecord>;
+
+/// Splits a stream at NUL bytes and parses each piece.
+struct Records<R, T> {
+    verb: &'static str,
+    source: R,
+    parse: Parser<T>,
+    buffer: Vec<u8>,
+}
+
+impl<R: BufRead, T> Records<R, T> {
+    fn read(&mut self) -> Result<Option<T>> {
+        self.buffer.clear();
+        (&mut self.source)
+            .take(MIB as u64 + 1)
+            .read_until(0, &mut self.buffer)
+            .map_err(|error| broken(self.verb, error))?;
+        match self.buffer.split_last() {
+            None => Ok(None),
+            Some((0, record)) => (self.parse)(record).map(Some).map_err(|bad| match bad {
+                BadRecord::Malformed => unexpected(self.verb, record),
+                BadRecord::Unsupported(problem) => problem,
+            }),
+            Some(_) if self.buffer.len() > MIB => Err(too_large(self.verb)),
+            Some(_) => Err(unexpected(self.verb, &self.buffer)),
+        }
+    }
+}
+
+/// The records of a running Git command. It ends without an error only if Git succeeded, so a cut
+/// listing cannot pass for a complete one.
+pub(crate) struct Listing<T> {
+    records: Records<BufReader<Running>, T>,
+    /// An exit code that means "nothing matched".
+    empty_code: Option<i32>,
+    peeked: Option<T>,
+    ended: Option<Result<Reply>>,
+}
+
+impl Invocation {
+    pub fn list<T>(self, parse: Parser<T>) -> Result<Listing<T>> {
+        let running = self.start()?;
+        Ok(Listing {
+            records: Records {
+                verb: running.verb,
+                source: BufReader::with_capacity(64 * 1024, running),
+                parse,
+                buffer: Vec::new(),
+            },
+            empty_code: None,
+            peeked: None,
+            ended: None,
+        })
+    }
+}
+
+impl<T> Listing<T> {
+    pub(super) fn empty_on_exit(mut self, code: i32) -> Self {
+        self.empty_code = Some(code);
+        self
+    }
+
+    /// The next record. After an error, every later call repeats that error.
+    pub fn pull(&mut self) -> Result<Option<T>> {
+        if let Some(record) = self.peeked.take() {
+            return Ok(Some(record));
+        }
+        if self.ended.is_none() {
+            match self.records.read() {
+                Ok(Some(record)) => return Ok(Some(record)),
+                Ok(None) => self.ended = Some(self.finish()),
+                Err(problem) => self.ended = Some(Err(problem)),
+            }
+        }
+        match &self.ended {
+            Some(Err(problem)) => Err(problem.clone()),
+            _ => Ok(None),
+        }
+    }
+
+    /// The next record, if it is `wanted`. This is how sorted listings are joined.
+    pub fn pull_if(&mut self, wanted: impl FnOnce(&T) -> bool) -> Result<Option<T>> {
+        self.peeked = self.pull()?;
+        Ok(self.peeked.take_if(|record| wanted(record)))
+    }
+
+    /// All remaining records.
+    pub fn collect<C: FromIterator<T>>(&mut self) -> Result<C> {
+        std::iter::from_fn(|| self.pull().transpose()).collect()
+    }
+
+    /// What Git wrote to stderr, once the listing has ended.
+    pub(super) fn warnings(&self) -> &str {
+        match &self.ended {
+            Some(Ok(reply)) => &reply.stderr,
+            _ => "",
+        }
+    }
+
+    fn finish(&mut self) -> Result<Reply> {
+        match self.records.source.get_mut().finish()? {
+            reply if reply.code.is_some() && reply.code == self.empty_code => Ok(reply),
+            reply => reply.success(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

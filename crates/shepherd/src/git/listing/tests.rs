@@ -1,0 +1,109 @@
+use std::fmt::Debug;
+use std::io;
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+use crate::diagnostic::Code;
+use crate::git::{entry, status, worktrees};
+
+/// Delivers its bytes in pieces of the given sizes, as a pipe may.
+struct Chunked<'a> {
+    bytes: &'a [u8],
+    sizes: std::iter::Cycle<std::slice::Iter<'a, usize>>,
+}
+
+impl Read for Chunked<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let size = buffer.len().min(*self.sizes.next().unwrap());
+        self.bytes.read(&mut buffer[..size])
+    }
+}
+
+fn read_all<T>(bytes: &[u8], sizes: &[usize], parse: Parser<T>) -> (Vec<T>, Option<Diagnostic>) {
+    let sizes = sizes.iter().cycle();
+    let mut records = Records {
+        verb: "test",
+        source: BufReader::new(Chunked { bytes, sizes }),
+        parse,
+        buffer: Vec::new(),
+    };
+    let mut parsed = Vec::new();
+    loop {
+        match records.read() {
+            Ok(Some(record)) => parsed.push(record),
+            end => return (parsed, end.err()),
+        }
+    }
+}
+
+fn ignores_chunking<T: Debug + PartialEq>(bytes: &[u8], sizes: &[usize], parse: Parser<T>) {
+    assert_eq!(
+        read_all(bytes, sizes, parse),
+        read_all(bytes, &[usize::MAX], parse)
+    );
+}
+
+/// Real record shapes mixed with noise, so that the parsers get past their first field.
+fn streams() -> impl Strategy<Value = Vec<u8>> {
+    let shaped = prop_oneof![
+        "[HShsM] (100644|100755|120000|160000|040000) [0-9a-f]{40} [0-3]\t[^\0]{0,9}\0",
+        "(100644|120000|160000) (blob|commit) [0-9a-f]{64}\t[^\0]{0,9}\0",
+        "[ MAD?]{2} [^\0]{0,9}\0",
+        "(worktree /|HEAD |branch refs/|locked|prunable|bare|)[^\0]{0,9}\0",
+    ];
+    let piece = prop_oneof![4 => shaped.prop_map(String::into_bytes), 1 => vec(any::<u8>(), 0..9)];
+    vec(piece, 0..6).prop_map(|pieces| pieces.concat())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn no_parser_panics_or_depends_on_chunking(bytes in streams(), sizes in vec(1..70usize, 1..5)) {
+        ignores_chunking(&bytes, &sizes, entry::parse_index_entry);
+        ignores_chunking(&bytes, &sizes, entry::parse_tree_entry);
+        ignores_chunking(&bytes, &sizes, entry::parse_path);
+        ignores_chunking(&bytes, &sizes, status::parse_line);
+        ignores_chunking(&bytes, &sizes, worktrees::parse_attribute);
+    }
+
+    #[test]
+    fn index_paths_survive_any_chunking(
+        paths in vec("[^\0/.]{1,40}", 0..20),
+        sizes in vec(1..70usize, 1..5),
+    ) {
+        let record = |path| format!("H 100644 {} 0\t{path}\0", "a".repeat(40));
+        let stream: String = paths.iter().map(record).collect();
+        let (entries, error) = read_all(stream.as_bytes(), &sizes, entry::parse_index_entry);
+        prop_assert_eq!(error, None);
+        prop_assert_eq!(entries.into_iter().map(|entry| entry.path).collect::<Vec<_>>(), paths);
+    }
+}
+
+#[test]
+fn a_record_may_fill_one_mib_and_no_more() {
+    let stream = |length| [vec![b'a'; length], vec![0]].concat();
+    let (paths, error) = read_all(&stream(MIB), &[4096], entry::parse_path);
+    assert_eq!((paths.len(), error), (1, None));
+    let (_, error) = read_all(&stream(MIB + 1), &[4096], entry::parse_path);
+    assert_eq!(error.unwrap().code, Code::TooLarge);
+}
+
+#[test]
+fn a_cut_record_is_an_error() {
+    let (paths, error) = read_all(b"whole\0cu", &[3], entry::parse_path);
+    assert_eq!(paths, ["whole"]);
+    assert_eq!(error.unwrap().code, Code::GitFailed);
+}
+
+#[test]
+fn an_index_path_cannot_leave_the_worktree() {
+    for path in ["../x", "a/../../x", "/etc/passwd", "", "a//b"] {
+        let record = format!("H 100644 {} 0\t{path}", "a".repeat(40));
+        let parsed = entry::parse_index_entry(record.as_bytes());
+        assert_eq!(parsed, Err(BadRecord::Malformed), "{path}");
+    }
+}

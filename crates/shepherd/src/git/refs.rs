@@ -1,0 +1,118 @@
+//! Questions about refs and ancestry.
+
+use std::collections::BTreeSet;
+
+use super::Repository;
+use crate::diagnostic::Result;
+use crate::fs;
+use crate::object_id::ObjectId;
+use crate::refname::FullRef;
+
+/// What a worktree has checked out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Head {
+    Branch(FullRef, ObjectId),
+    Detached(ObjectId),
+    /// On a branch that has no commit yet.
+    Unborn(FullRef),
+}
+
+impl Head {
+    pub fn commit(&self) -> Option<ObjectId> {
+        match self {
+            Self::Branch(_, commit) | Self::Detached(commit) => Some(*commit),
+            Self::Unborn(_) => None,
+        }
+    }
+
+    pub fn branch(&self) -> Option<&FullRef> {
+        match self {
+            Self::Branch(branch, _) | Self::Unborn(branch) => Some(branch),
+            Self::Detached(_) => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Ancestry {
+    Proven,
+    Disproven,
+    /// Not found, but the history is shallow.
+    Unproven,
+}
+
+impl Repository {
+    pub fn head(&self) -> Result<Head> {
+        let reply = self
+            .strict("rev-parse")
+            .args(["HEAD^{commit}", "--symbolic-full-name", "HEAD", "--"])
+            .reply()?;
+        let head = reply.success().and_then(|reply| {
+            reply.parse(|text| {
+                let (commit, name) = text.strip_suffix("\n--")?.split_once('\n')?;
+                let commit = commit.parse().ok()?;
+                match name {
+                    "HEAD" => Some(Head::Detached(commit)),
+                    // An unborn HEAD falls back to a tag of that name, which this refuses.
+                    _ => Some(Head::Branch(FullRef::parse_branch(name).ok()?, commit)),
+                }
+            })
+        });
+        head.or_else(|problem| self.unborn_branch()?.map(Head::Unborn).ok_or(problem))
+    }
+
+    fn unborn_branch(&self) -> Result<Option<FullRef>> {
+        let Some(reply) = self.strict("symbolic-ref").args(["-q", "HEAD"]).ask(1)? else {
+            return Ok(None);
+        };
+        let branch: FullRef = reply.parse(|text| text.parse().ok())?;
+        let exists = self.strict("show-ref").args(["--exists", branch.as_str()]);
+        Ok(exists.ask(2)?.is_none().then_some(branch))
+    }
+
+    /// What exactly this ref names, with tags peeled. `rev-parse` would fall back to other refs.
+    pub fn resolve(&self, name: &FullRef) -> Result<Option<ObjectId>> {
+        let reply = self
+            .strict("show-ref")
+            .args(["--verify", "--dereference", name.as_str()])
+            .reply()?;
+        if reply.code == Some(128) && reply.stderr.contains("not a valid ref") {
+            return Ok(None);
+        }
+        let peeled = |text: &str| text.lines().last()?.split(' ').next()?.parse().ok();
+        reply.success()?.parse(peeled).map(Some)
+    }
+
+    pub fn ancestry(&self, ancestor: ObjectId, descendant: ObjectId) -> Result<Ancestry> {
+        let question = self
+            .strict("merge-base")
+            .arg("--is-ancestor")
+            .args([ancestor.to_string(), descendant.to_string()]);
+        Ok(if ancestor == descendant || question.ask(1)?.is_some() {
+            Ancestry::Proven
+        } else if self.is_shallow {
+            Ancestry::Unproven
+        } else {
+            Ancestry::Disproven
+        })
+    }
+
+    /// Which of these per-worktree markers exist. Under reftable some of them are refs, not files.
+    pub fn markers(&self, names: &[&'static str]) -> Result<BTreeSet<&'static str>> {
+        let mut refs = Vec::new();
+        if self.uses_reftable {
+            let list = self.strict("for-each-ref");
+            let list = list.args(["--include-root-refs", "--format=%(refname)"]);
+            refs = list.args(names).run()?.stdout;
+        }
+        let mut present = BTreeSet::new();
+        for name in names {
+            let mut lines = refs.split(|byte| *byte == b'\n');
+            if lines.any(|line| line == name.as_bytes()) || fs::exists(&self.git_dir().join(name))?
+            {
+                present.insert(*name);
+            }
+        }
+        Ok(present)
+    }
+}

@@ -1,0 +1,53 @@
+//! What plain `git status` shows, to tell users which changes it hides. No verdict rests on it.
+
+use std::collections::HashSet;
+
+use super::Repository;
+use super::entry::parse_path;
+use super::listing::BadRecord;
+use crate::diagnostic::Result;
+
+/// The paths in each column of `git status --porcelain`.
+#[derive(Debug, Default)]
+pub(crate) struct PlainStatus {
+    pub staged: HashSet<String>,
+    pub unstaged: HashSet<String>,
+    /// A folder ends in `/`.
+    pub untracked: HashSet<String>,
+    /// The user's own status asks a file system monitor, and so may show less than this.
+    pub may_show_less: bool,
+}
+
+/// Parses `XY PATH`.
+pub(super) fn parse_line(record: &[u8]) -> Result<([u8; 2], String), BadRecord> {
+    match record {
+        [staged, unstaged, b' ', path @ ..] => Ok(([*staged, *unstaged], parse_path(path)?)),
+        _ => Err(BadRecord::Malformed),
+    }
+}
+
+impl Repository {
+    pub fn plain_status(&self) -> Result<PlainStatus> {
+        let mut lines = self
+            .as_configured("status")
+            .args(["--porcelain=v1", "-z", "--no-renames", "--no-branch"])
+            .list(parse_line)?;
+        let mut status = PlainStatus {
+            may_show_less: self.helpers()?.has_fsmonitor,
+            ..PlainStatus::default()
+        };
+        while let Some(([staged, unstaged], path)) = lines.pull()? {
+            if staged == b'?' {
+                status.untracked.insert(path);
+                continue;
+            }
+            if staged != b' ' {
+                status.staged.insert(path.clone());
+            }
+            if unstaged != b' ' {
+                status.unstaged.insert(path);
+            }
+        }
+        Ok(status)
+    }
+}

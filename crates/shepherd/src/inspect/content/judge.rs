@@ -1,0 +1,176 @@
+//! Decides one file, or decides that only Git can.
+
+use super::lockstep::{Hashed, Lockstep, RawHash};
+use super::reader::{OnDisk, Reader, Worktree};
+use super::{Hashing, Job};
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::git::{FileMode, IndexEntry, IndexFlag, Object, Repository, advice};
+use crate::inspect::ChangeKind;
+use crate::object_id::ObjectFormat;
+
+pub(super) enum Judgement {
+    Unchanged,
+    Changed(String, ChangeKind),
+    Undecided(Undecided),
+}
+
+/// A file that a conversion may affect.
+pub(super) struct Undecided {
+    entry: IndexEntry,
+    pub size: u64,
+    /// What the raw bytes give. It stands unless the attributes force line-end conversion.
+    unless_forced_text: Option<Object>,
+}
+
+impl Undecided {
+    fn judgement(entry: IndexEntry, size: u64, unless_forced_text: Option<Object>) -> Judgement {
+        Judgement::Undecided(Self {
+            entry,
+            size,
+            unless_forced_text,
+        })
+    }
+}
+
+/// A file that is being hashed: its entry, and the mode and size that it has on disk.
+type InFlight = (IndexEntry, FileMode, u64);
+
+/// One thread's share of the work. A judgement may be about an earlier job than the one given.
+pub(super) struct Judge<'a> {
+    reader: Reader<'a>,
+    hashes: Lockstep<InFlight>,
+    format: ObjectFormat,
+    hashing: Hashing,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(repo: &Repository, worktree: &'a Worktree, hashing: Hashing) -> Self {
+        Self {
+            reader: Reader::new(worktree),
+            hashes: Lockstep::new(repo.format(), repo.cancel()),
+            format: repo.format(),
+            hashing,
+        }
+    }
+
+    pub fn push(
+        &mut self,
+        Job {
+            entry,
+            is_converted,
+        }: Job,
+    ) -> Option<Result<Judgement>> {
+        match self.reader.open(&entry.path) {
+            Ok(OnDisk::File(file)) if entry.object.mode.is_file() => {
+                if is_converted || self.hashing == Hashing::Git {
+                    return Some(Ok(Undecided::judgement(entry, file.size, None)));
+                }
+                let mode = match file.is_executable {
+                    true => FileMode::Executable,
+                    false => FileMode::Regular,
+                };
+                self.hashes
+                    .push((entry, mode, file.size), file)
+                    .map(by_hash)
+            }
+            other => Some(other.and_then(|on_disk| self.by_type(entry, on_disk))),
+        }
+    }
+
+    pub fn finish(mut self) -> Option<Result<Judgement>> {
+        self.hashes.drain().map(by_hash)
+    }
+
+    /// Judges anything but a tracked file that is still a file.
+    fn by_type(&self, entry: IndexEntry, on_disk: OnDisk) -> Result<Judgement> {
+        match on_disk {
+            OnDisk::Symlink(target) if entry.object.mode == FileMode::Symlink => {
+                if str::from_utf8(&target).is_err() {
+                    let message = "the symlink's target is not UTF-8";
+                    return Err(Diagnostic::new(Code::NotUtf8, message).at(entry.path));
+                }
+                let (mode, id) = (FileMode::Symlink, self.format.hash("blob", &target));
+                Ok(match self.hashing {
+                    Hashing::Auto => against_index(&entry, Object { mode, id }),
+                    Hashing::Git => Undecided::judgement(entry, 0, None),
+                })
+            }
+            // The flag asks for its absence, and already makes the verdict unknown.
+            OnDisk::Nothing if entry.flag == Some(IndexFlag::SkipWorktree) => {
+                Ok(Judgement::Unchanged)
+            }
+            OnDisk::Nothing => Ok(Judgement::Changed(entry.path, ChangeKind::Deleted)),
+            OnDisk::Special => {
+                let message = "is a FIFO, a socket or a device, which Git cannot store";
+                Err(Diagnostic::new(Code::UnexpectedFileType, message).at(entry.path))
+            }
+            _ => Ok(Judgement::Changed(entry.path, ChangeKind::TypeChanged)),
+        }
+    }
+}
+
+fn by_hash(((entry, mode, size), hash): Hashed<InFlight>) -> Result<Judgement> {
+    let RawHash {
+        id,
+        has_cr,
+        has_nul,
+    } = hash.map_err(|problem| problem.at(&entry.path))?;
+    let raw = Object { mode, id };
+    if !has_cr {
+        // On the way into Git, line-end rules only ever remove a CR.
+        return Ok(against_index(&entry, raw));
+    }
+    // `text=auto` and `core.autocrlf` spare binary files, and files whose blob has CRLF.
+    let is_spared = has_nul || id == entry.object.id;
+    Ok(Undecided::judgement(entry, size, is_spared.then_some(raw)))
+}
+
+/// Settles `files` with at most four Git processes.
+pub(super) fn ask_git(repo: &Repository, files: &[Undecided]) -> Result<Vec<Judgement>> {
+    let mut provisional = (files.iter())
+        .filter(|file| file.unless_forced_text.is_some())
+        .map(|file| file.entry.path.as_str())
+        .peekable();
+    let forced = match provisional.peek() {
+        Some(_) => repo.forced_text_paths(provisional)?,
+        None => Default::default(),
+    };
+
+    let (mut judgements, mut for_git) = (Vec::new(), Vec::new());
+    for Undecided {
+        entry,
+        unless_forced_text,
+        ..
+    } in files
+    {
+        match unless_forced_text {
+            Some(raw) if !forced.contains(&entry.path) => {
+                judgements.push(against_index(entry, *raw))
+            }
+            _ => for_git.push(entry),
+        }
+    }
+    if for_git.is_empty() {
+        return Ok(judgements);
+    }
+    for_git.sort_by_key(|entry| &entry.path);
+    let hashed = repo.hash_through_git(&for_git)?;
+    for entry in for_git {
+        let object = hashed.get(&entry.path).ok_or_else(|| {
+            Diagnostic::new(Code::GitFailed, "git update-index did not hash it")
+                .at(&entry.path)
+                .try_running(advice::show_attributes(repo.top(), &entry.path))
+        })?;
+        judgements.push(against_index(entry, *object));
+    }
+    Ok(judgements)
+}
+
+fn against_index(entry: &IndexEntry, actual: Object) -> Judgement {
+    let kind = match entry.object {
+        indexed if indexed == actual => return Judgement::Unchanged,
+        indexed if indexed.id == actual.id => ChangeKind::Mode,
+        _ => ChangeKind::Modified,
+    };
+    Judgement::Changed(entry.path.clone(), kind)
+}

@@ -1,0 +1,173 @@
+//! Checks that a worktree is the one that was recorded: its place, its branch and its base.
+
+use std::path::Path;
+
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::git::{Ancestry, Head, Registration, Repository, advice};
+use crate::object_id::ObjectId;
+use crate::refname::FullRef;
+use crate::text::{ShellCommand, display_path};
+
+/// Git must take exactly this canonical folder for its top level.
+pub(crate) fn check_top_level(repo: &Repository, folder: &Path) -> Result<()> {
+    if repo.top() == folder {
+        return Ok(());
+    }
+    let message = format!("is not a top level; Git's is {}", repo.top().display());
+    let problem = Diagnostic::new(Code::NotTopLevel, message).at(folder);
+    Err(problem.try_running(advice::show_location(folder)))
+}
+
+/// The repository must register this folder, and the folder must use that registration's Git
+/// directory. Otherwise its index and HEAD may be another worktree's.
+pub(crate) fn check_registered(repo: &Repository, all: &[Registration]) -> Result<()> {
+    let is_here = |it: &Registration| it.path == repo.top() && !it.prunable;
+    let (main, linked) = all.split_first().unzip();
+    let is_listed_as_linked = linked.unwrap_or_default().iter().any(is_here);
+    let owner = match (repo.is_linked(), main) {
+        (true, _) => repo
+            .registered_path()?
+            .filter(|owner| owner != repo.top() || is_listed_as_linked),
+        (false, _) if is_listed_as_linked => None,
+        // Under `--separate-git-dir`, and in a submodule, Git lists the Git directory instead.
+        (false, Some(main)) if main.path == repo.common_dir() => Some(repo.top().to_owned()),
+        (false, main) => main.map(|main| main.path.clone()),
+    };
+    let list = advice::list_worktrees(repo.top());
+    let (message, command) = match owner {
+        Some(owner) if owner == repo.top() => return Ok(()),
+        Some(owner) if owner.exists() => {
+            let owner = display_path(&owner);
+            (
+                format!("uses the Git directory of {owner}, as a copy would"),
+                list,
+            )
+        }
+        Some(owner) => (
+            format!("is still registered at {}", display_path(&owner)),
+            advice::repair_worktree(repo.top()),
+        ),
+        None => {
+            let git_dir = repo.git_dir().display();
+            (
+                format!("uses {git_dir}, which is not registered for it"),
+                list,
+            )
+        }
+    };
+    let problem = Diagnostic::new(Code::NotRegistered, message);
+    Err(problem.at(repo.top()).try_running(command))
+}
+
+/// `expected` must be canonical.
+pub(crate) fn check_common_dir(repo: &Repository, expected: &Path) -> Result<()> {
+    if repo.common_dir() == expected {
+        return Ok(());
+    }
+    let (actual, expected) = (repo.common_dir().display(), display_path(expected));
+    let message = format!("the common directory is {actual}, not {expected}");
+    Err(Diagnostic::new(Code::CommonDirMismatch, message)
+        .try_running(advice::show_location(repo.top())))
+}
+
+pub(crate) fn check_root(repo: &Repository, root: &Path) -> Result<()> {
+    let common_dir = repo.git().common_dir_of(root)?;
+    if common_dir == repo.common_dir() {
+        return Ok(());
+    }
+    let (theirs, ours) = (common_dir.display(), repo.common_dir().display());
+    let message = format!("the root belongs to {theirs}, but the lane to {ours}");
+    let problem = Diagnostic::new(Code::RootMismatch, message).at(root);
+    Err(problem.try_running(advice::show_location(root)))
+}
+
+pub(crate) fn check_branch(repo: &Repository, head: &Head, expected: &FullRef) -> Result<()> {
+    let message = match head.branch() {
+        Some(branch) if branch == expected => return Ok(()),
+        Some(branch) => format!("the lane is on {branch}, not {expected}"),
+        None => format!("HEAD is detached, not on {expected}"),
+    };
+    Err(Diagnostic::new(Code::BranchMismatch, message).try_running(advice::status(repo.top())))
+}
+
+/// No other worktree may have `branch` checked out, or be about to move it.
+pub(crate) fn check_branch_unshared(
+    repo: &Repository,
+    all: &[Registration],
+    branch: &FullRef,
+) -> Result<()> {
+    let is_this = |position: usize, it: &Registration| match repo.is_linked() {
+        true => it.path == repo.top(),
+        false => position == 0,
+    };
+    let holder = (all.iter().enumerate())
+        .find(|(position, it)| it.branch.as_ref() == Some(branch) && !is_this(*position, it));
+    let (path, message) = match holder {
+        Some((_, other)) => (other.path.clone(), format!("has {branch} checked out")),
+        None => match repo.other_worktrees_operating_on(branch)?.pop() {
+            Some(path) => (path, format!("is rebasing or bisecting {branch}")),
+            None => return Ok(()),
+        },
+    };
+    let problem = Diagnostic::new(Code::BranchShared, format!("this other worktree {message}"));
+    Err(problem
+        .at(path)
+        .try_running(advice::list_worktrees(repo.top())))
+}
+
+/// HEAD must be a commit, and the pinned one if there is a pin.
+pub(crate) fn check_head(repo: &Repository, head: &Head, pin: Option<ObjectId>) -> Result<()> {
+    let (message, command): (String, ShellCommand) = match (head.commit(), pin) {
+        (None, _) => ("HEAD has no commit".into(), advice::status(repo.top())),
+        (Some(actual), Some(pin)) if actual != pin => (
+            format!("HEAD is {actual}, not {pin}"),
+            advice::compare(repo.top(), pin, actual),
+        ),
+        _ => return Ok(()),
+    };
+    Err(Diagnostic::new(Code::HeadMismatch, message).try_running(command))
+}
+
+/// What the base ref names now.
+pub(crate) fn resolve_base(repo: &Repository, base_ref: &FullRef) -> Result<ObjectId> {
+    repo.resolve(base_ref)?.ok_or_else(|| {
+        Diagnostic::new(Code::BaseMissing, format!("{base_ref} does not exist"))
+            .try_running(advice::find_ref(repo.top(), base_ref))
+    })
+}
+
+pub(crate) fn check_base_unmoved(
+    repo: &Repository,
+    base_ref: &FullRef,
+    actual: ObjectId,
+    expected: ObjectId,
+) -> Result<()> {
+    if actual == expected {
+        return Ok(());
+    }
+    let message = format!("{base_ref} is at {actual}, not {expected}");
+    Err(
+        Diagnostic::new(Code::BaseMoved, message).try_running(advice::compare(
+            repo.top(),
+            expected,
+            actual,
+        )),
+    )
+}
+
+pub(crate) fn check_ancestry(repo: &Repository, base: ObjectId, head: ObjectId) -> Result<()> {
+    match repo.ancestry(base, head)? {
+        Ancestry::Proven => Ok(()),
+        Ancestry::Disproven => {
+            let message = format!("the base {base} is not an ancestor of HEAD");
+            let problem = Diagnostic::new(Code::BaseNotAncestor, message);
+            Err(problem.try_running(advice::compare(repo.top(), base, head)))
+        }
+        Ancestry::Unproven => {
+            let message =
+                format!("the history is too shallow to prove that HEAD descends from {base}");
+            let problem = Diagnostic::new(Code::AncestryUnproven, message);
+            Err(problem.try_running(advice::unshallow(repo.top())))
+        }
+    }
+}

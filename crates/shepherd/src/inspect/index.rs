@@ -1,0 +1,123 @@
+//! Streams the index once, and hands each entry to every check that needs it.
+
+use super::content::{self, FilesMatchIndex, Job};
+use super::staged::{self, IndexMatchesHead};
+use super::verdict::{Findings, Outcome};
+use super::{Options, untracked};
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::fs;
+use crate::git::{FileMode, Head, IndexEntry, IndexFlag, Repository, advice};
+use crate::text::count;
+
+/// Proof that no entry is marked assume-unchanged or skip-worktree.
+pub(super) struct NoFlags(());
+
+pub(super) struct Scan {
+    pub flags: Outcome<NoFlags>,
+    pub staged: Outcome<IndexMatchesHead>,
+    pub content: Outcome<FilesMatchIndex>,
+    pub gitlinks: Vec<IndexEntry>,
+    /// Each `.git` in a folder of tracked files, where Git never looks.
+    pub dot_gits: Findings,
+}
+
+pub(super) fn scan(repo: &Repository, head: &Head, options: Options<'_>) -> Result<Scan> {
+    options.progress.expect_files_of(repo);
+    let mut converted = repo.converted_paths()?;
+    let mut entries = repo.index_entries()?;
+    let mut staged = staged::Comparison::start(repo, head.commit())?;
+    let (mut flagged, mut gitlinks) = (Flagged::default(), Vec::new());
+    let mut dot_gits = Findings::default();
+
+    let content = content::compare(repo, options, |submit| {
+        let mut previous = String::new();
+        while let Some(entry) = entries.pull()? {
+            let is_converted = converted.pull_if(|path| *path == entry.path)?.is_some();
+            if entry.conflicted && entry.path == previous {
+                continue;
+            }
+            if entry.path <= previous {
+                let message = "git ls-files listed it out of order: the index is damaged";
+                return Err(Diagnostic::new(Code::GitFailed, message).at(&entry.path));
+            }
+            for folder in folders_entered(&previous, &entry.path) {
+                untracked::note_dot_git(repo, folder, &mut dot_gits);
+            }
+            previous.clone_from(&entry.path);
+            staged.see(&entry)?;
+            flagged.see(&entry);
+            match entry.object.mode {
+                _ if entry.conflicted => {}
+                FileMode::Tree => {}
+                FileMode::Gitlink => gitlinks.push(entry),
+                _ => submit(Job {
+                    entry,
+                    is_converted,
+                }),
+            }
+        }
+        match converted.pull()? {
+            None => staged.finish(),
+            Some(_) => {
+                let message = "the index changed during the check; run it again";
+                Err(Diagnostic::new(Code::ChangedDuringCheck, message))
+            }
+        }
+    });
+    let (staged, content) = content?;
+    Ok(Scan {
+        flags: flagged.finish(repo)?,
+        staged,
+        content,
+        gitlinks,
+        dot_gits,
+    })
+}
+
+/// The folders above `path` that are not above `previous`.
+fn folders_entered<'a>(previous: &str, path: &'a str) -> impl Iterator<Item = &'a str> {
+    let shared = std::iter::zip(previous.bytes(), path.bytes()).take_while(|(a, b)| a == b);
+    let shared = shared.count();
+    memchr::memchr_iter(b'/', &path.as_bytes()[shared..]).map(move |end| &path[..shared + end])
+}
+
+/// A sparse checkout flags most of the index, so only the first entries are kept by name.
+#[derive(Default)]
+struct Flagged {
+    first: Vec<(String, IndexFlag)>,
+    more: usize,
+}
+
+impl Flagged {
+    const NAMED: usize = 10;
+
+    fn see(&mut self, entry: &IndexEntry) {
+        match entry.flag {
+            Some(flag) if self.first.len() < Self::NAMED => {
+                self.first.push((entry.path.clone(), flag));
+            }
+            Some(_) => self.more += 1,
+            None => {}
+        }
+    }
+
+    fn finish(self, repo: &Repository) -> Result<Outcome<NoFlags>> {
+        let mut found = Findings::default();
+        for (path, flag) in self.first {
+            let is_sparse = flag == IndexFlag::SkipWorktree
+                && fs::exists(&repo.git_dir().join("info/sparse-checkout"))?;
+            let command = match is_sparse {
+                true => advice::leave_sparse_checkout(repo.top()),
+                false => advice::clear_flag(repo.top(), flag, &path),
+            };
+            let message = format!("is marked {}, which hides edits from Git", flag.name());
+            let doubt = Diagnostic::new(Code::IndexFlag, message);
+            found.doubts.push(doubt.at(path).try_running(command));
+        }
+        if self.more > 0 {
+            let message = format!("the index flags {}", count(self.more, "more path"));
+            found.doubts.push(Diagnostic::new(Code::IndexFlag, message));
+        }
+        Ok(found.or_prove(NoFlags(())))
+    }
+}

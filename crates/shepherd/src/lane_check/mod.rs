@@ -1,0 +1,136 @@
+//! Compares one worktree with its recorded identity, and says whether it holds uncommitted work.
+//!
+//! ```no_run
+//! use shepherd::lane_check::{self, Identity, Request};
+//!
+//! let mut request = Request::new(Identity {
+//!     worktree: "/work/lanes/parser".into(),
+//!     common_dir: "/work/project/.git".into(),
+//!     branch: "refs/heads/lane/parser.1".into(),
+//!     base_ref: "refs/heads/main".into(),
+//!     base_sha: "4f0c3e1d9b7a65c2e8d1f0a3b6c9d2e5f8a1b4c7".into(),
+//! });
+//! request.require_clean = true;
+//!
+//! let report = lane_check::run(&request);
+//! for change in report.changes() {
+//!     println!("{:?} {}", change.kind, change.path);
+//! }
+//! assert!(report.ok());
+//! ```
+
+mod report;
+mod request;
+mod work;
+
+use std::path::Path;
+
+pub use report::Report;
+pub use request::{Identity, Request};
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::git::{Git, Head, Repository};
+use crate::inspect::{self, Options, Progress, Snapshot, identity};
+use crate::parallel;
+use crate::process::Cancel;
+use request::Expected;
+
+/// Runs the check. Whatever goes wrong becomes a diagnostic in the report.
+pub fn run(request: &Request) -> Report {
+    run_with_progress(request, &Progress::default())
+}
+
+pub(crate) fn run_with_progress(request: &Request, progress: &Progress) -> Report {
+    let mut report = Report::nothing_observed();
+    let expected = Expected::validate(request, &mut report.problems);
+    let outcome = Git::locate(Cancel::after(request.timeout)).and_then(|git| {
+        let Some(worktree) = &expected.worktree else {
+            return Ok(());
+        };
+        observe(&git, worktree, request, &expected, progress, &mut report)
+    });
+    report.problems.note(outcome);
+    report
+}
+
+/// Fills in `report` as far as it gets.
+fn observe(
+    git: &Git,
+    worktree: &Path,
+    request: &Request,
+    expected: &Expected,
+    progress: &Progress,
+    report: &mut Report,
+) -> Result<()> {
+    let repo = &Repository::discover(git, worktree)?;
+    report.worktree = Some(repo.top().to_owned());
+    report.common_dir = Some(repo.common_dir().to_owned());
+    if let Some(common_dir) = &expected.common_dir {
+        let outcome = identity::check_common_dir(repo, common_dir);
+        report.problems.note(outcome);
+    }
+    identity::check_top_level(repo, worktree)?;
+
+    let (registrations, start) = parallel::both(|| repo.registrations(), || Snapshot::take(repo));
+    let start = start?;
+    report.head = Some(start.head.clone());
+    let registrations = registrations?;
+    let is_registered = identity::check_registered(repo, &registrations);
+    let is_registered = report.problems.note(is_registered).is_some();
+
+    let options = Options {
+        hashing: request.hashing,
+        progress,
+    };
+    let compare_identity = || {
+        let problems = &mut report.problems;
+        if let Some(root) = &request.root {
+            problems.note(identity::check_root(repo, root));
+        }
+        if let Some(branch) = &expected.branch {
+            problems.note(identity::check_branch(repo, &start.head, branch));
+            if is_registered {
+                problems.note(identity::check_branch_unshared(
+                    repo,
+                    &registrations,
+                    branch,
+                ));
+            }
+        }
+        problems.note(identity::check_head(repo, &start.head, expected.head));
+        compare_base(repo, &start.head, expected, report);
+    };
+    // Through another worktree's index, any answer about this one's files would be wrong.
+    let inspect = || is_registered.then(|| inspect::inspect(repo, &start, options));
+    if let ((), Some(verdict)) = parallel::both(compare_identity, inspect) {
+        work::describe(repo.top(), verdict, request.require_clean, report);
+    }
+    Ok(())
+}
+
+fn compare_base(repo: &Repository, head: &Head, expected: &Expected, report: &mut Report) {
+    let problems = &mut report.problems;
+    if let Some(base_ref) = &expected.base_ref
+        && let Some(actual) = problems.note(identity::resolve_base(repo, base_ref))
+    {
+        report.base = Some((base_ref.clone(), actual));
+        if let Some(recorded) = expected.base_sha {
+            problems.note(identity::check_base_unmoved(
+                repo, base_ref, actual, recorded,
+            ));
+        }
+    }
+    if let Some((base, head)) = expected.base_sha.zip(head.commit()) {
+        problems.note(identity::check_ancestry(repo, base, head));
+    }
+}
+
+/// Collects failures, so that one run reports all that it can.
+#[derive(Debug, Default)]
+struct Problems(Vec<Diagnostic>);
+
+impl Problems {
+    fn note<T>(&mut self, outcome: Result<T>) -> Option<T> {
+        outcome.map_err(|problem| self.0.push(problem)).ok()
+    }
+}

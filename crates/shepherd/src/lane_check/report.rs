@@ -1,0 +1,136 @@
+//! The result of a check, and its JSON form.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Serialize, Serializer};
+
+use super::Problems;
+use crate::diagnostic::Diagnostic;
+use crate::git::Head;
+use crate::inspect::Change;
+use crate::object_id::ObjectId;
+use crate::refname::FullRef;
+
+/// Changes that the JSON lists. Hidden ones come first, since nothing else would show them.
+const LISTED_CHANGES: usize = 200;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Work {
+    Clean,
+    Dirty,
+    #[default]
+    Unknown,
+}
+
+/// What was observed. It serializes as `shepherd.lane-check.v1`.
+#[derive(Debug)]
+pub struct Report {
+    pub(super) worktree: Option<PathBuf>,
+    pub(super) common_dir: Option<PathBuf>,
+    pub(super) head: Option<Head>,
+    pub(super) base: Option<(FullRef, ObjectId)>,
+    pub(super) work: Work,
+    pub(super) changes: Vec<Change>,
+    pub(super) problems: Problems,
+}
+
+impl Report {
+    pub(super) fn nothing_observed() -> Self {
+        Self {
+            worktree: None,
+            common_dir: None,
+            head: None,
+            base: None,
+            work: Work::Unknown,
+            changes: Vec::new(),
+            problems: Problems::default(),
+        }
+    }
+
+    /// Whether every requested check passed.
+    pub fn ok(&self) -> bool {
+        self.problems.0.is_empty() && self.work != Work::Unknown
+    }
+
+    /// Whether the lane or a submodule holds uncommitted work. `None` is unknown.
+    pub fn dirty(&self) -> Option<bool> {
+        match self.work {
+            Work::Clean => Some(false),
+            Work::Dirty => Some(true),
+            Work::Unknown => None,
+        }
+    }
+
+    /// Whether the lane itself, submodules aside, holds untracked files. `None` is unknown.
+    pub fn untracked(&self) -> Option<bool> {
+        let is_own_untracked = |it: &Change| it.kind.is_untracked() && it.submodule.is_none();
+        self.dirty()
+            .map(|_| self.changes.iter().any(is_own_untracked))
+    }
+
+    /// Every change that was seen, in path order. If cleanliness is unknown, there may be more.
+    pub fn changes(&self) -> &[Change] {
+        &self.changes
+    }
+
+    /// Why the check did not pass. Empty when it did.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.problems.0
+    }
+
+    pub(crate) fn branch(&self) -> Option<&FullRef> {
+        self.head.as_ref()?.branch()
+    }
+
+    /// The changes in the order in which to show them.
+    pub(crate) fn changes_hidden_first(&self) -> impl Iterator<Item = &Change> {
+        let those = |hidden| {
+            self.changes
+                .iter()
+                .filter(move |it| it.is_hidden() == hidden)
+        };
+        those(true).chain(those(false))
+    }
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    schema: &'static str,
+    ok: bool,
+    worktree: Option<&'a Path>,
+    common_dir: Option<&'a Path>,
+    branch: Option<&'a FullRef>,
+    head: Option<ObjectId>,
+    base_ref: Option<&'a FullRef>,
+    base_sha: Option<ObjectId>,
+    dirty: Option<bool>,
+    untracked: Option<bool>,
+    findings: Vec<String>,
+    diagnostics: &'a [Diagnostic],
+    changes: Vec<&'a Change>,
+    changes_total: usize,
+    ownership: &'static str,
+}
+
+impl Serialize for Report {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let json = Json {
+            schema: "shepherd.lane-check.v1",
+            ok: self.ok(),
+            worktree: self.worktree.as_deref(),
+            common_dir: self.common_dir.as_deref(),
+            branch: self.branch(),
+            head: self.head.as_ref().and_then(Head::commit),
+            base_ref: self.base.as_ref().map(|(name, _)| name),
+            base_sha: self.base.as_ref().map(|(_, commit)| *commit),
+            dirty: self.dirty(),
+            untracked: self.untracked(),
+            findings: self.diagnostics().iter().map(ToString::to_string).collect(),
+            diagnostics: self.diagnostics(),
+            changes: self.changes_hidden_first().take(LISTED_CHANGES).collect(),
+            changes_total: self.changes.len(),
+            ownership: "not_assessed",
+        };
+        json.serialize(serializer)
+    }
+}

@@ -1,0 +1,33 @@
+//! Shepherd says what is really in a Git worktree (a *lane*) before you merge it or delete it.
+//!
+//! It keeps three promises: unknown is never clean, inspection never writes to a repository, and
+//! there is no daemon and no registry.
+//!
+//! The `shepherd` command and its JSON reports are the main interface. The library offers the same
+//! check through [`lane_check`].
+
+#![warn(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+#![warn(clippy::print_stdout, clippy::print_stderr)]
+
+#[cfg(not(unix))]
+compile_error!("Shepherd needs a Unix system. On Windows, build it inside WSL.");
+
+mod cli;
+mod diagnostic;
+mod fs;
+mod git;
+mod inspect;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals;
+pub mod lane_check;
+mod object_id;
+mod parallel;
+mod process;
+mod refname;
+mod text;
+
+#[doc(hidden)]
+pub use cli::run_command_line;
+pub use diagnostic::{Code, Diagnostic};
+pub use inspect::{Change, ChangeKind, Hashing};

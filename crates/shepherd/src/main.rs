@@ -1,0 +1,5 @@
+//! The `shepherd` command.
+
+fn main() -> std::process::ExitCode {
+    shepherd::run_command_line()
+}

@@ -1,0 +1,71 @@
+//! Deadlines and signals.
+//!
+//! A signal only sets a flag. Every wait and every long loop polls it and returns an error, so
+//! the ordinary destructors end the children and delete the scratch files.
+
+use std::io;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+use crate::diagnostic::{Code, Diagnostic, Result};
+
+/// The signal that was caught, or zero.
+static CAUGHT: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
+
+/// Says when work must stop. The default stops on a signal alone.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Cancel {
+    limit: Option<(Instant, Duration)>,
+}
+
+impl Cancel {
+    pub fn after(timeout: Option<Duration>) -> Self {
+        Self {
+            limit: timeout.map(|timeout| (Instant::now(), timeout)),
+        }
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if CAUGHT.load(Ordering::Relaxed) != 0 {
+            return Err(Diagnostic::new(Code::Interrupted, "interrupted"));
+        }
+        match self.limit {
+            Some((start, timeout)) if start.elapsed() >= timeout => {
+                let message = format!("timed out after {} s", timeout.as_secs_f64());
+                Err(Diagnostic::new(Code::TimedOut, message))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Makes the terminating signals cancel the work instead of killing this process.
+pub(crate) fn catch_signals() -> io::Result<()> {
+    let hangup = (!is_ignored(SIGHUP)).then_some(SIGHUP);
+    for signal in [SIGINT, SIGTERM, SIGQUIT].into_iter().chain(hangup) {
+        signal_hook::flag::register_usize(signal, Arc::clone(&CAUGHT), signal as usize)?;
+    }
+    Ok(())
+}
+
+/// Dies by the signal that was caught, if any, so that a calling shell stops too.
+pub(crate) fn exit_if_signalled() {
+    if let signal @ 1.. = CAUGHT.load(Ordering::Relaxed) {
+        let _ = signal_hook::low_level::emulate_default_handler(signal as i32);
+    }
+}
+
+/// Whether the caller chose to ignore `signal`, as `nohup` does.
+#[expect(unsafe_code, reason = "only sigaction can read a signal's disposition")]
+fn is_ignored(signal: i32) -> bool {
+    // SAFETY: all zeroes is a valid `sigaction`, and with a null new action the call only
+    // writes the current one into it.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut current) == 0
+            && current.sa_sigaction == libc::SIG_IGN
+    }
+}

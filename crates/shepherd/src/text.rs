@@ -1,0 +1,104 @@
+//! Keeps users' text as text on its way into a shell command or a terminal.
+
+use std::borrow::Cow;
+use std::ffi::OsStr;
+use std::fmt;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+/// A command to print, with every word quoted for a POSIX shell. Nothing can run it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct ShellCommand(String);
+
+impl ShellCommand {
+    pub fn new(program: &'static str) -> Self {
+        Self(program.to_owned())
+    }
+
+    pub fn arg(mut self, word: impl AsRef<OsStr>) -> Self {
+        self.0.push(' ');
+        self.0.push_str(&quote(&word.as_ref().to_string_lossy()));
+        self
+    }
+
+    pub fn args(self, words: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
+        words.into_iter().fold(self, Self::arg)
+    }
+}
+
+impl fmt::Display for ShellCommand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+fn quote(word: &str) -> Cow<'_, str> {
+    // NUL is the only thing that shlex refuses, and no path or argument can hold one.
+    let quoter = shlex::Quoter::new().allow_nul(true);
+    quoter.quote(word).unwrap_or_default()
+}
+
+/// A path for a message. Bytes that are not UTF-8 are shown as `\xNN`.
+pub(crate) fn display_path(path: &Path) -> String {
+    let chunks = path.as_os_str().as_bytes().utf8_chunks();
+    chunks
+        .map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii()))
+        .collect()
+}
+
+/// Whether `c` could move a terminal's cursor or reorder its text.
+pub(crate) fn is_terminal_control(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Spells out the characters that a terminal would obey.
+pub(crate) fn escape_controls(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_terminal_control(c) {
+            escaped.extend(c.escape_default());
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
+}
+
+/// `1 file`, `2 files`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The first few names, and how many more there are.
+pub(crate) fn first_few(names: impl ExactSizeIterator<Item: fmt::Display>) -> String {
+    const SHOWN: usize = 3;
+    let rest = names.len().saturating_sub(SHOWN);
+    let shown: Vec<_> = names.take(SHOWN).map(|name| name.to_string()).collect();
+    match rest {
+        0 => shown.join(", "),
+        _ => format!("{} and {rest} more", shown.join(", ")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn commands_quote_what_a_shell_would_interpret() {
+        let command = ShellCommand::new("ls").args(["plain", "two words", "$(id)", ""]);
+        assert_eq!(command.to_string(), "ls plain 'two words' '$(id)' ''");
+    }
+
+    #[test]
+    fn terminals_get_no_control_characters() {
+        let escaped = escape_controls("é\n\u{1b}[2J\u{9b}\u{202e}");
+        assert_eq!(escaped, r"é\n\u{1b}[2J\u{9b}\u{202e}");
+    }
+
+    #[test]
+    fn invalid_bytes_stay_recognisable() {
+        let path = Path::new(OsStr::from_bytes(b"bad\xffname"));
+        assert_eq!(display_path(path), r"bad\xffname");
+    }
+}
