@@ -1,0 +1,60 @@
+//! The kinds of repository that every scenario should hold for.
+
+/// The object format.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Hash {
+    /// Ids of 40 digits.
+    #[default]
+    Sha1,
+    /// Ids of 64 digits.
+    Sha256,
+}
+
+/// The ref storage.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Refs {
+    /// Loose files and `packed-refs`.
+    #[default]
+    Files,
+    /// Binary tables.
+    Reftable,
+}
+
+/// Where the lane is checked out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Layout {
+    /// In the repository's main worktree.
+    Main,
+    /// In a linked worktree, beside a main one that has `main` checked out.
+    #[default]
+    Linked,
+}
+
+/// One kind of repository.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Variant {
+    /// The object format.
+    pub hash: Hash,
+    /// The ref storage.
+    pub refs: Refs,
+    /// Where the lane is checked out.
+    pub layout: Layout,
+}
+
+impl Hash {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Sha1 => "sha1",
+            Self::Sha256 => "sha256",
+        }
+    }
+}
+
+impl Refs {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Files => "files",
+            Self::Reftable => "reftable",
+        }
+    }
+}
