@@ -1,0 +1,205 @@
+//! Runs every file under `scenarios/lane-check` on every kind of repository.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use gitfixture::Hash::{Sha1, Sha256};
+use gitfixture::Layout::{Linked, Main};
+use gitfixture::Refs::{Files, Reftable};
+use gitfixture::{Fixture, Hash, Layout, Refs, Step, Variant};
+use rstest::rstest;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::support::{self, Ran, SHEPHERD};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Scenario {
+    about: String,
+    steps: Vec<Step>,
+    /// Flags to give instead of the true ones, or beside them.
+    #[serde(default)]
+    flags: BTreeMap<String, String>,
+    #[serde(default)]
+    env: BTreeMap<String, String>,
+    expect: Expect,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Expect {
+    verdict: Verdict,
+    git_status: GitStatus,
+    #[serde(default)]
+    codes: Vec<String>,
+    #[serde(default)]
+    changes: Vec<String>,
+    /// Other keys of the report. The string "null" stands for null.
+    #[serde(default)]
+    report: BTreeMap<String, Value>,
+    /// A configured filter is trusted code, and may write below this path.
+    filter_writes: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Verdict {
+    Clean,
+    Dirty,
+    Unknown,
+    /// The identity is wrong, and cleanliness was observed all the same.
+    Mismatch,
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum GitStatus {
+    Clean,
+    Dirty,
+    Fails,
+    /// Its answer depends on the variant or on the version of Git, or it would start a daemon.
+    NotRun,
+}
+
+#[rstest]
+fn anywhere(
+    #[base_dir = "../../scenarios/lane-check"]
+    #[files("*/*.toml")]
+    #[exclude(r"^(lfs|current-git)/|\.(linked|main)\.toml$")]
+    path: PathBuf,
+    #[values(Sha1, Sha256)] hash: Hash,
+    #[values(Files, Reftable)] refs: Refs,
+    #[values(Main, Linked)] layout: Layout,
+) {
+    check(&path, Fixture::new(Variant { hash, refs, layout }));
+}
+
+#[rstest]
+fn in_one_layout(
+    #[base_dir = "../../scenarios/lane-check"]
+    #[files("*/*.linked.toml")]
+    #[files("*/*.main.toml")]
+    path: PathBuf,
+    #[values(Sha1, Sha256)] hash: Hash,
+    #[values(Files, Reftable)] refs: Refs,
+) {
+    let is_main = path.to_string_lossy().ends_with(".main.toml");
+    let layout = if is_main { Main } else { Linked };
+    check(&path, Fixture::new(Variant { hash, refs, layout }));
+}
+
+gitfixture::needs_lfs! {
+    #[rstest]
+    fn with_lfs(
+        #[base_dir = "../../scenarios/lane-check/lfs"]
+        #[files("*.toml")]
+        path: PathBuf,
+        #[values(Sha1, Sha256)] hash: Hash,
+        #[values(Files, Reftable)] refs: Refs,
+        #[values(Main, Linked)] layout: Layout,
+    ) {
+        check(&path, Fixture::new(Variant { hash, refs, layout }));
+    }
+}
+
+gitfixture::needs_current_git! {
+    #[rstest]
+    fn with_current_git(
+        #[base_dir = "../../scenarios/lane-check/current-git"]
+        #[files("*.toml")]
+        path: PathBuf,
+        #[values(Sha1, Sha256)] hash: Hash,
+        #[values(Files, Reftable)] refs: Refs,
+        #[values(Main, Linked)] layout: Layout,
+    ) {
+        let git = gitfixture::current_git().expect("a current Git");
+        check(&path, Fixture::with_git(git, Variant { hash, refs, layout }));
+    }
+}
+
+fn check(path: &Path, mut fixture: Fixture) {
+    let scenario: Scenario = support::load_scenario(path);
+    println!("{}: {}", path.display(), scenario.about);
+    fixture.steps(&scenario.steps).enter("{lane}");
+    let expect = &scenario.expect;
+
+    // Two runs cover both hashing modes and both answers to dirty work.
+    let both_runs = || {
+        let strict = lane_check(&fixture, &scenario, &["--require-clean"]);
+        (strict, lane_check(&fixture, &scenario, &["--hashing=git"]))
+    };
+    let (strict, lenient) = match &expect.filter_writes {
+        None => support::without_writing(&fixture, both_runs),
+        Some(allowed) => writing_only_under(&fixture, allowed, both_runs),
+    };
+    assert_report(&fixture, &strict, expect, true);
+    assert_report(&fixture, &lenient, expect, false);
+
+    if expect.git_status != GitStatus::NotRun {
+        let status = match fixture.plain_status().as_deref() {
+            Some("") => GitStatus::Clean,
+            Some(_) => GitStatus::Dirty,
+            None => GitStatus::Fails,
+        };
+        assert_eq!(status, expect.git_status, "plain git status");
+    }
+}
+
+fn lane_check(fixture: &Fixture, scenario: &Scenario, extra: &[&str]) -> Ran {
+    let expand = |(name, value): (&String, &String)| (name.clone(), fixture.expand(value));
+    let mut flags = BTreeMap::from_iter(support::identity(fixture));
+    flags.extend(scenario.flags.iter().map(expand));
+    let mut command = fixture.command(SHEPHERD);
+    command.current_dir(fixture.path("{repos}"));
+    command.arg("lane-check").args(support::as_args(flags));
+    support::run(command.args(extra).envs(scenario.env.iter().map(expand)))
+}
+
+fn writing_only_under<T>(fixture: &Fixture, allowed: &str, work: impl FnOnce() -> T) -> T {
+    let before = fixture.snapshot();
+    fixture.take_git_calls();
+    let result = work();
+    let mut written = fixture.snapshot().differences(&before);
+    // The folders above it get a new mtime when it is created.
+    written.retain(|path| {
+        !Path::new(path).starts_with(allowed) && !Path::new(allowed).starts_with(path)
+    });
+    assert_eq!(written, [""; 0], "it wrote");
+    support::assert_only_read(fixture);
+    result
+}
+
+fn assert_report(fixture: &Fixture, ran: &Ran, expect: &Expect, require_clean: bool) {
+    println!("{}", ran.stdout);
+    let report = ran.json();
+    let (dirty, untracked) = (&report["dirty"], &report["untracked"]);
+    let mut codes = expect.codes.clone();
+    if require_clean && *dirty == true {
+        codes.push("dirty".into());
+    }
+    let ok = match expect.verdict {
+        Verdict::Clean => true,
+        Verdict::Dirty => !require_clean,
+        Verdict::Unknown | Verdict::Mismatch => false,
+    };
+    match expect.verdict {
+        Verdict::Clean => assert_eq!((dirty, untracked), (&json!(false), &json!(false))),
+        Verdict::Dirty => assert!(*dirty == true && untracked.is_boolean()),
+        Verdict::Unknown => assert!(dirty.is_null() && untracked.is_null()),
+        Verdict::Mismatch => assert_eq!(*dirty, !expect.changes.is_empty()),
+    }
+    assert_eq!((ran.code, &report["ok"]), (i32::from(!ok), &json!(ok)));
+    assert_eq!(support::column(&report["diagnostics"], "code"), codes);
+    assert_eq!(report["findings"].as_array().unwrap().len(), codes.len());
+    assert_eq!(support::spelled(&report["changes"]), expect.changes);
+    assert_eq!(ran.stderr, "");
+    for (key, value) in &expect.report {
+        let value = match value.as_str() {
+            Some("null") => Value::Null,
+            Some(text) => json!(fixture.expand(text).to_str().unwrap()),
+            None => value.clone(),
+        };
+        assert_eq!(report[key], value, "{key}");
+    }
+}

@@ -1,0 +1,4 @@
+//! Runs the built `shepherd` against real repositories. One binary keeps linking quick.
+
+mod lane_check;
+mod support;
