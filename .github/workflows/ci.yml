@@ -1,0 +1,57 @@
+name: CI
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ci-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  lint:
+    runs-on: ubuntu-24.04
+    env:
+      RUSTDOCFLAGS: -D warnings
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          environment-name: tools
+          create-args: actionlint shellcheck
+      - run: cargo fmt --check
+      - run: cargo clippy --locked --all-targets --all-features -- -D warnings
+      - run: cargo doc --locked --no-deps
+      - run: micromamba run -n tools actionlint
+      - run: micromamba run -n tools shellcheck .ci/run crates/gitfixture/recorder/git
+
+  test:
+    name: test (Git ${{ matrix.git }})
+    runs-on: ubuntu-24.04
+    strategy:
+      fail-fast: false
+      matrix:
+        git: ["2.45", "2.47", "2.52", "2"]
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: mamba-org/setup-micromamba@v2
+      - name: Install the Git under test, a current one and one that is too old
+        env:
+          VERSION: ${{ matrix.git }}
+        run: |
+          install() { micromamba create -q -y -p "$RUNNER_TEMP/$1" -c conda-forge "${@:2}"; }
+          install tested "git=$VERSION"
+          install current 'git>=2.54' git-lfs
+          install old git=2.39
+          echo "$RUNNER_TEMP/current/bin" >>"$GITHUB_PATH"
+          echo "GITFIXTURE_GIT=$RUNNER_TEMP/tested/bin/git" >>"$GITHUB_ENV"
+          echo "GITFIXTURE_OLD_GIT=$RUNNER_TEMP/old/bin/git" >>"$GITHUB_ENV"
+      - run: cargo test --locked -- --quiet --include-ignored
