@@ -129,6 +129,11 @@ impl Fixture {
         self.step(Step::Enter { path: path.into() })
     }
 
+    /// Short for [`Step::AddLane`].
+    pub fn add_lane(&mut self, name: &str) -> &mut Self {
+        self.step(Step::AddLane { name: name.into() })
+    }
+
     /// The text of a file.
     pub fn read(&self, path: &str) -> String {
         let path = self.path(path);

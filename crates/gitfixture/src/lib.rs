@@ -40,6 +40,6 @@ mod variant;
 pub use fixture::{BASE_REF, BRANCH, Fixture};
 pub use recording::GitCall;
 pub use snapshot::Snapshot;
-pub use step::{Flag, Operation, Step};
+pub use step::{Flag, Integration, Operation, Step};
 pub use tools::{current_git, old_git};
 pub use variant::{Hash, Layout, Refs, Variant};

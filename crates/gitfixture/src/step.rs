@@ -94,6 +94,10 @@ pub enum Step {
     MoveLane { to: String },
     /// Adds a worktree on `branch`, created from `main` if it is new, even if it is checked out.
     AddWorktree { path: String, branch: String },
+    /// Adds the worktree `{repos}/NAME` on a new branch `lane/NAME` from `main`, and enters it.
+    AddLane { name: String },
+    /// Brings `branch` into `main`, in the main worktree.
+    Integrate { branch: String, by: Integration },
 
     /// Changes a file's letters, or a symlink's target, so that its size and mtime stay.
     HideEdit { path: String },
@@ -152,4 +156,16 @@ pub enum Operation {
     Revert,
     /// A bisection that has not moved HEAD yet.
     Bisect,
+}
+
+/// How a branch reaches `main`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Integration {
+    /// A merge commit.
+    Merge,
+    /// One new commit with all of its changes.
+    Squash,
+    /// A new commit for each of its own.
+    Rebase,
 }

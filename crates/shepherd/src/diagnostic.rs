@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::text::{ShellCommand, display_path};
+use crate::text::{ShellCommand, count, display_path};
 
 pub(crate) type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
@@ -73,6 +73,30 @@ pub enum Code {
     ConversionFailed,
     /// HEAD, the index or a file changed while it was being read.
     ChangedDuringCheck,
+    /// A file that people edit cannot be understood.
+    InvalidFile,
+    /// A file already exists with other content.
+    WouldOverwrite,
+    /// There is no ledger for that run and lane.
+    LedgerMissing,
+    /// A ledger field that is needed is blank.
+    LedgerBlank,
+    /// A ledger disagrees with the lane, or with another ledger.
+    LedgerMismatch,
+    /// The name fits no lane, or more than one.
+    NoSuchLane,
+    /// The lane and its base have no common ancestor in this clone.
+    NoCommonHistory,
+    /// The lane changes paths that its ledger does not allow.
+    OutOfScope,
+    /// The lane's content has no passing evidence.
+    Unverified,
+    /// Commits do not merge cleanly.
+    Conflict,
+    /// The target already has the lane's work.
+    AlreadyIntegrated,
+    /// A command that the user gave could not start, or did not succeed.
+    CommandFailed,
 }
 
 /// One reason why a check did not pass.
@@ -116,6 +140,21 @@ impl Diagnostic {
     pub(crate) fn try_running(mut self, command: ShellCommand) -> Self {
         self.command = Some(command.to_string());
         self
+    }
+
+    /// Keeps the first few of each run of one code, and counts the rest.
+    pub(crate) fn abridge(all: &[Self]) -> Vec<Self> {
+        const PER_CODE: usize = 20;
+        let mut kept = Vec::new();
+        for alike in all.chunk_by(|a, b| a.code == b.code) {
+            let (shown, rest) = alike.split_at(alike.len().min(PER_CODE));
+            kept.extend_from_slice(shown);
+            if let Some(next) = rest.first() {
+                let message = format!("and {} of this kind", count(rest.len(), "more path"));
+                kept.push(Self::new(next.code, message));
+            }
+        }
+        kept
     }
 
     /// Whether the whole run was stopped, as opposed to one thing going wrong.

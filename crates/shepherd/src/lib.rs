@@ -12,19 +12,27 @@
 #[cfg(not(unix))]
 compile_error!("Shepherd needs a Unix system. On Windows, build it inside WSL.");
 
+mod board;
 mod cli;
 mod diagnostic;
+mod evidence;
 mod fs;
 mod git;
+mod home;
+mod id;
 mod inspect;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals;
+mod landing;
 pub mod lane_check;
 mod object_id;
 mod parallel;
 mod process;
+mod project;
+mod records;
 mod refname;
+mod template;
 mod text;
 
 #[doc(hidden)]

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 use sha1::{Digest, Sha1};
 use sha2::Sha256;
 
@@ -17,7 +17,8 @@ pub(crate) enum ObjectFormat {
 }
 
 /// A full object id. An abbreviation cannot be represented.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(try_from = "String")]
 pub(crate) enum ObjectId {
     Sha1([u8; 20]),
     Sha256([u8; 32]),
@@ -51,9 +52,18 @@ impl FromStr for ObjectId {
     }
 }
 
+impl TryFrom<String> for ObjectId {
+    type Error = Diagnostic;
+
+    fn try_from(text: String) -> Result<Self, Diagnostic> {
+        text.parse()
+    }
+}
+
+/// A precision, as in `{id:.12}`, abbreviates it.
 impl fmt::Display for ObjectId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&const_hex::encode(self.as_bytes()))
+        f.pad(&const_hex::encode(self.as_bytes()))
     }
 }
 

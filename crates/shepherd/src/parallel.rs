@@ -2,10 +2,15 @@
 //!
 //! Such work also waits for the hashing pool, so it must not run on that pool's threads.
 
+use std::collections::HashMap;
+use std::hash::Hash;
 use std::num::NonZero;
 use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, ScopedJoinHandle};
+use std::time::Duration;
 
 /// Runs both closures at once.
 pub(crate) fn both<A: Send, B>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B) -> (A, B) {
@@ -16,8 +21,27 @@ pub(crate) fn both<A: Send, B>(a: impl FnOnce() -> A + Send, b: impl FnOnce() ->
     })
 }
 
+/// Runs `work` with `watch` beside it. The watcher's argument waits for a while, and says whether
+/// the work is still running.
+pub(crate) fn watched<T, W: Send>(
+    watch: impl FnOnce(&dyn Fn(Duration) -> bool) -> W + Send,
+    work: impl FnOnce() -> T,
+) -> (W, T) {
+    let (running, finished) = channel::<()>();
+    both(
+        move || watch(&|wait| finished.recv_timeout(wait) == Err(RecvTimeoutError::Timeout)),
+        move || {
+            let _running = running;
+            work()
+        },
+    )
+}
+
 /// Maps `items` on one thread per core, keeping their order.
-pub(crate) fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+pub(crate) fn map<'a, T: Sync, R: Send>(
+    items: &'a [T],
+    work: impl Fn(&'a T) -> R + Sync,
+) -> Vec<R> {
     if items.len() <= 1 {
         return items.iter().map(work).collect();
     }
@@ -35,6 +59,27 @@ pub(crate) fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) 
     });
     results.sort_by_key(|(position, _)| *position);
     results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// Computes each value once, however many threads ask for it.
+pub(crate) struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Eq + Hash, V: Clone> Memo<K, V> {
+    pub fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
+        let cell = Arc::clone(lock(&self.0).entry(key).or_default());
+        cell.get_or_init(compute).clone()
+    }
+}
+
+/// A panic under the lock still reaches the caller, when its thread is joined.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {

@@ -23,6 +23,13 @@ impl FullRef {
         self.0.strip_prefix(BRANCHES)
     }
 
+    /// The name as people say it.
+    pub fn short(&self) -> &str {
+        let prefixes = [BRANCHES, "refs/tags/", "refs/remotes/"];
+        let mut shortened = prefixes.iter().filter_map(|it| self.0.strip_prefix(it));
+        shortened.next().unwrap_or(&self.0)
+    }
+
     /// Parses a full ref that must be a branch.
     pub fn parse_branch(text: &str) -> Result<Self, Diagnostic> {
         let name: Self = text.parse()?;

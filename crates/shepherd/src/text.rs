@@ -15,6 +15,14 @@ impl ShellCommand {
         Self(program.to_owned())
     }
 
+    /// A command that the user gave as separate words.
+    pub fn of(words: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let quoted = words
+            .into_iter()
+            .map(|word| quote(word.as_ref()).into_owned());
+        Self(Vec::from_iter(quoted).join(" "))
+    }
+
     pub fn arg(mut self, word: impl AsRef<OsStr>) -> Self {
         self.0.push(' ');
         self.0.push_str(&quote(&word.as_ref().to_string_lossy()));
@@ -32,7 +40,7 @@ impl fmt::Display for ShellCommand {
     }
 }
 
-fn quote(word: &str) -> Cow<'_, str> {
+pub(crate) fn quote(word: &str) -> Cow<'_, str> {
     // NUL is the only thing that shlex refuses, and no path or argument can hold one.
     let quoter = shlex::Quoter::new().allow_nul(true);
     quoter.quote(word).unwrap_or_default()
@@ -64,19 +72,29 @@ pub(crate) fn escape_controls(text: &str) -> String {
     escaped
 }
 
+/// `a`, `a/b` and `a/b/c`, for the Git path `a/b/c`.
+pub(crate) fn path_and_folders(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/')
+        .map(|(end, _)| &path[..end])
+        .chain([path])
+}
+
 /// `1 file`, `2 files`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// The first few names, and how many more there are.
-pub(crate) fn first_few(names: impl ExactSizeIterator<Item: fmt::Display>) -> String {
+pub(crate) fn first_few(mut names: impl Iterator<Item: fmt::Display>) -> String {
     const SHOWN: usize = 3;
-    let rest = names.len().saturating_sub(SHOWN);
-    let shown: Vec<_> = names.take(SHOWN).map(|name| name.to_string()).collect();
-    match rest {
+    let shown: Vec<_> = names
+        .by_ref()
+        .take(SHOWN)
+        .map(|name| name.to_string())
+        .collect();
+    match names.count() {
         0 => shown.join(", "),
-        _ => format!("{} and {rest} more", shown.join(", ")),
+        rest => format!("{} and {rest} more", shown.join(", ")),
     }
 }
 

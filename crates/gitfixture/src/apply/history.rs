@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::files;
 use crate::fixture::succeed;
-use crate::{Fixture, Operation};
+use crate::{Fixture, Integration, Operation};
 
 impl Fixture {
     pub(super) fn commit_files(&self, files: &BTreeMap<String, String>) {
@@ -35,6 +35,19 @@ impl Fixture {
     pub(super) fn advance(&self, branch: &str) {
         let commit = self.empty_commit_on(branch, "advance");
         self.git(["update-ref", &format!("refs/heads/{branch}"), &commit]);
+    }
+
+    pub(super) fn integrate(&self, branch: &str, by: Integration) {
+        let git = |args: &[&str]| self.git_in(&self.main, args);
+        match by {
+            Integration::Merge => git(&["merge", "--no-ff", "-m", "merge", branch]),
+            Integration::Squash => {
+                git(&["merge", "--squash", branch]);
+                git(&["commit", "-m", "squash"])
+            }
+            // With -x the commits are new ones, even on an unmoved main and a fixed clock.
+            Integration::Rebase => git(&["cherry-pick", "-x", &format!("main..{branch}")]),
+        };
     }
 
     pub(super) fn orphan_head(&self) {

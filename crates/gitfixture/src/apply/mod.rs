@@ -80,6 +80,12 @@ impl Fixture {
             Step::Gitlink { path } => self.gitlink(path),
             Step::MoveLane { to } => self.move_lane(self.path(to)),
             Step::AddWorktree { path, branch } => self.add_worktree(&self.path(path), branch),
+            Step::AddLane { name } => {
+                let path = self.sandbox.path("repos").join(name);
+                self.add_worktree(&path, &format!("lane/{name}"));
+                self.here = path;
+            }
+            Step::Integrate { branch, by } => self.integrate(branch, *by),
 
             Step::HideEdit { path } => self.edit_behind_stat_data(&self.path(path)),
             Step::StaleFsmonitor => self.stale_fsmonitor(),

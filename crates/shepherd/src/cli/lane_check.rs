@@ -1,22 +1,24 @@
 //! `shepherd lane-check`
 
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::common::parse_seconds;
 use super::render::{self, BAD, GOOD, NOTABLE, PLAIN, paint};
 use super::{Passed, output, progress};
 use crate::diagnostic::Result;
-use crate::inspect::Hashing;
+use crate::inspect::{Hashing, hidden_first};
 use crate::lane_check::{self, Identity, Report, Request};
 
 const EXAMPLE: &str = "\
-Example:
+Examples:
+  shepherd lane-check --run sprint-4 --name parser --require-clean
   shepherd lane-check --worktree /work/lanes/parser --common-dir /work/project/.git \\
     --branch refs/heads/lane/parser.1 --base-ref refs/heads/main --base-sha \"$BASE\" \\
     --require-clean";
 
-/// Prove one worktree's identity and cleanliness, and print a JSON report
+/// Prove one lane's identity and cleanliness, as JSON
 ///
 /// Reads every tracked file, so it finds work that `git status` misses. It changes nothing in the
 /// repository. What cannot be observed is unknown, and fails the check.
@@ -26,21 +28,27 @@ pub(super) struct Args {
     /// Any folder of the project; it must belong to the lane's repository
     #[arg(long, value_name = "PROJECT")]
     root: Option<PathBuf>,
+    /// Take the identity from the ledger of a lane in this run
+    #[arg(long, requires = "name", conflicts_with_all = ["worktree", "common_dir", "branch", "base_ref", "base_sha"])]
+    run: Option<String>,
+    /// The lane's id in that run
+    #[arg(long, value_name = "LANE", requires = "run")]
+    name: Option<String>,
     /// Absolute path of the worktree's top level
-    #[arg(long, value_name = "ABS")]
-    worktree: PathBuf,
+    #[arg(long, value_name = "ABS", required_unless_present = "run")]
+    worktree: Option<PathBuf>,
     /// Absolute path of the repository's common Git directory
-    #[arg(long, value_name = "ABS")]
-    common_dir: PathBuf,
+    #[arg(long, value_name = "ABS", required_unless_present = "run")]
+    common_dir: Option<PathBuf>,
     /// Full name of the branch that must be checked out, and only here
-    #[arg(long, value_name = "REF")]
-    branch: String,
+    #[arg(long, value_name = "REF", required_unless_present = "run")]
+    branch: Option<String>,
     /// Full name of the ref that the lane started from
-    #[arg(long, value_name = "REF")]
-    base_ref: String,
+    #[arg(long, value_name = "REF", required_unless_present = "run")]
+    base_ref: Option<String>,
     /// Full id of the commit that the base ref must name, an ancestor of HEAD
-    #[arg(long, value_name = "SHA")]
-    base_sha: String,
+    #[arg(long, value_name = "SHA", required_unless_present = "run")]
+    base_sha: Option<String>,
     /// Full id that HEAD must have
     #[arg(long, value_name = "SHA")]
     head: Option<String>,
@@ -48,8 +56,8 @@ pub(super) struct Args {
     #[arg(long)]
     require_clean: bool,
     /// Who hashes the files; the verdict is the same
-    #[arg(long, value_enum, default_value_t)]
-    hashing: Hashing,
+    #[arg(long, value_enum, default_value = "auto")]
+    hashing: HashingFlag,
     /// Give up after this long, end Git's children and report unknown
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     timeout: Option<Duration>,
@@ -58,29 +66,46 @@ pub(super) struct Args {
     json: bool,
 }
 
-pub(super) fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().filter(|seconds| *seconds > 0.0);
-    seconds
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-        .ok_or("expected a number of seconds above zero")
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum HashingFlag {
+    /// In-process, except where a filter or a line-end rule could act
+    Auto,
+    /// Every file through Git
+    Git,
 }
 
 pub(super) fn run(args: Args) -> Result<Passed> {
-    let request = Request {
-        identity: Identity {
-            worktree: args.worktree,
-            common_dir: args.common_dir,
-            branch: args.branch,
-            base_ref: args.base_ref,
-            base_sha: args.base_sha,
-        },
-        root: args.root,
-        head: args.head,
-        require_clean: args.require_clean,
-        hashing: args.hashing,
-        timeout: args.timeout,
+    let identity = match args.run.zip(args.name) {
+        Some((run, name)) => lane_check::recorded_identity(
+            args.root.as_deref().unwrap_or(Path::new(".")),
+            &run,
+            &name,
+        ),
+        None => Ok(Identity {
+            worktree: args.worktree.unwrap_or_default(),
+            common_dir: args.common_dir.unwrap_or_default(),
+            branch: args.branch.unwrap_or_default(),
+            base_ref: args.base_ref.unwrap_or_default(),
+            base_sha: args.base_sha.unwrap_or_default(),
+        }),
     };
-    let report = progress::with_bar(|progress| lane_check::run_with_progress(&request, progress));
+    let check = |identity| {
+        let request = Request {
+            identity,
+            root: args.root,
+            head: args.head,
+            require_clean: args.require_clean,
+            hashing: match args.hashing {
+                HashingFlag::Auto => Hashing::Auto,
+                HashingFlag::Git => Hashing::Git,
+            },
+            timeout: args.timeout,
+        };
+        progress::with_bar(args.json, |progress| {
+            lane_check::run_with_progress(&request, progress)
+        })
+    };
+    let report = identity.map_or_else(|refusal| *refusal, check);
     output::json(&report)?;
     if !args.json && std::io::stderr().is_terminal() {
         output::note(&summary(&report));
@@ -105,8 +130,7 @@ fn summary(report: &Report) -> String {
         paint(PLAIN, lane.unwrap_or("the lane"))
     );
     text.extend(
-        report
-            .changes_hidden_first()
+        hidden_first(report.changes())
             .take(SHOWN)
             .map(render::change),
     );

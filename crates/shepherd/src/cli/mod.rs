@@ -1,13 +1,19 @@
 //! The command line: parse, call the library, render. It makes no decisions of its own.
 
+mod common;
+mod help;
+mod land;
 mod lane_check;
 mod output;
 mod progress;
+mod records;
 mod render;
+mod status;
+mod verify;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::process;
@@ -23,7 +29,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Init(records::InitArgs),
+    Lane(records::LaneArgs),
+    Status(status::Args),
     LaneCheck(lane_check::Args),
+    Verify(verify::Args),
+    Land(land::Args),
 }
 
 /// Whether a command that ran to its end passed.
@@ -31,7 +42,8 @@ type Passed = bool;
 
 /// Runs the `shepherd` command with this process's arguments.
 pub fn run_command_line() -> ExitCode {
-    let command = Cli::parse().command;
+    let matches = help::grouped(Cli::command()).get_matches();
+    let Cli { command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let outcome = process::catch_signals()
         .map_err(|error| Diagnostic::new(Code::Io, format!("cannot catch signals: {error}")))
         .and_then(|()| run(command));
@@ -45,6 +57,11 @@ pub fn run_command_line() -> ExitCode {
 
 fn run(command: Command) -> Result<Passed> {
     match command {
+        Command::Init(args) => records::init(args),
+        Command::Lane(args) => records::lane(args),
+        Command::Status(args) => status::run(args),
         Command::LaneCheck(args) => lane_check::run(args),
+        Command::Verify(args) => verify::run(args),
+        Command::Land(args) => land::run(args),
     }
 }

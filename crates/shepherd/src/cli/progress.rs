@@ -1,7 +1,6 @@
 //! A progress bar for inspections that take long enough to need one.
 
 use std::io::IsTerminal;
-use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -12,15 +11,13 @@ use crate::parallel;
 const QUIET_PERIOD: Duration = Duration::from_millis(400);
 const REDRAW: Duration = Duration::from_millis(80);
 
-/// Runs `work`, and draws its progress if stderr is a terminal.
-pub(super) fn with_bar<T>(work: impl FnOnce(&Progress) -> T) -> T {
+/// Runs `work`, and draws its progress on a terminal, unless only `json` was asked for.
+pub(super) fn with_bar<T>(json: bool, work: impl FnOnce(&Progress) -> T) -> T {
     let progress = &Progress::default();
-    if !std::io::stderr().is_terminal() {
+    if json || !std::io::stderr().is_terminal() {
         return work(progress);
     }
-    let (running, finished) = channel::<()>();
-    let draw = move || {
-        let still_running = |wait| finished.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
+    let draw = |still_running: &dyn Fn(Duration) -> bool| {
         if !still_running(QUIET_PERIOD) {
             return;
         }
@@ -35,9 +32,5 @@ pub(super) fn with_bar<T>(work: impl FnOnce(&Progress) -> T) -> T {
         }
         bar.finish_and_clear();
     };
-    let ((), result) = parallel::both(draw, move || {
-        let _running = running;
-        work(progress)
-    });
-    result
+    parallel::watched(draw, || work(progress)).1
 }

@@ -34,10 +34,10 @@ pub(crate) fn full_status(folder: &Path) -> ShellCommand {
         .args(["status", "-uall", "--ignore-submodules=none"])
 }
 
-/// Stages files even if their stat data or `core.fileMode` says that nothing changed.
-pub(crate) fn stage_hidden(folder: &Path, paths: &[&str]) -> ShellCommand {
+/// Stages files even if their stat data says that nothing changed.
+pub(crate) fn stage_hidden(folder: &Path, paths: &[&str], with_modes: bool) -> ShellCommand {
     let words = ["-c", "core.fileMode=true", "add", "--renormalize"];
-    on_paths(folder, &words, paths)
+    on_paths(folder, &words[if with_modes { 0 } else { 2 }..], paths)
 }
 
 pub(crate) fn show_unstaged(folder: &Path, path: &str) -> ShellCommand {
@@ -89,4 +89,36 @@ pub(crate) fn compare(folder: &Path, left: ObjectId, right: ObjectId) -> ShellCo
 
 pub(crate) fn unshallow(folder: &Path) -> ShellCommand {
     git(folder).args(["fetch", "--unshallow"])
+}
+
+pub(crate) fn stage_everything(folder: &Path) -> ShellCommand {
+    git(folder).args(["add", "--all"])
+}
+
+pub(crate) fn commit(folder: &Path) -> ShellCommand {
+    git(folder).arg("commit")
+}
+
+pub(crate) fn merge(folder: &Path, commit: ObjectId) -> ShellCommand {
+    git(folder).args(["merge", &commit.to_string()])
+}
+
+pub(crate) fn show_since(folder: &Path, commit: ObjectId, paths: &[&str]) -> ShellCommand {
+    on_paths(folder, &["diff", &format!("{commit:.12}")], paths)
+}
+
+pub(crate) fn status_of(folder: &Path, paths: &[&str]) -> ShellCommand {
+    on_paths(folder, &["status", "-uall"], paths)
+}
+
+pub(crate) fn prune_worktrees() -> ShellCommand {
+    ShellCommand::new("git").args(["worktree", "prune", "--verbose"])
+}
+
+pub(crate) fn show_recent(folder: &Path, commit: ObjectId) -> ShellCommand {
+    git(folder).args(["log", "--oneline", "-n10", &commit.to_string()])
+}
+
+pub(crate) fn show_recent_changes_to(folder: &Path, path: &str) -> ShellCommand {
+    on_paths(folder, &["log", "--patch", "-n3"], &[path])
 }

@@ -52,17 +52,17 @@ impl Repository {
                 let path = echo.strip_prefix(b"./").ok_or(BadRecord::Malformed)?;
                 Ok(PathBuf::from(OsStr::from_bytes(path)))
             })?
-            .empty_on_exit(1)
+            .tolerating_exit(1)
             .collect()
     }
 }
 
-/// `crlf` is the old name of `text`, and `eol` alone implies `text`. Any value that is not
-/// understood here counts as forced, which leaves the file to Git.
+/// `crlf` is the old name of `text`, and `eol` alone implies `text`. Whatever is not certain counts
+/// as forced, which leaves the file to Git: `-text` and `text=unset` are printed alike.
 fn forces_text(text: &str, crlf: &str, eol: &str) -> bool {
     match (text, crlf) {
-        ("unset" | "auto", "unspecified") | ("unspecified", "unset" | "auto") => false,
-        ("unspecified", "unspecified") => eol != "unspecified",
+        ("auto", "unspecified") | ("unspecified", "auto") => false,
+        ("unset" | "unspecified", "unset" | "unspecified") => eol != "unspecified",
         _ => true,
     }
 }

@@ -11,9 +11,11 @@ const KEYS: &str = r"^(filter\..*\.(clean|process)|hook\..*\.event|core\.fsmonit
 
 #[derive(Debug, Default)]
 pub(super) struct Helpers {
-    /// Settings that make a filter's failure fatal, where Git would go on with the raw bytes, and
-    /// that silence configured hooks, which `core.hooksPath` does not reach.
-    pub overrides: Vec<(OsString, &'static str)>,
+    /// Settings under which a filter sees the real index, not a scratch one, and its failure is
+    /// fatal, where Git would go on with the raw bytes.
+    pub strict_filters: Vec<(OsString, OsString)>,
+    /// Settings that switch off configured hooks, which `core.hooksPath` does not reach.
+    pub silenced_hooks: Vec<(OsString, &'static str)>,
     pub has_fsmonitor: bool,
 }
 
@@ -28,7 +30,7 @@ impl Repository {
             .strict("config")
             .args(["--show-scope", "-z", "--get-regexp", KEYS])
             .list(|field| Ok(field.to_vec()))?
-            .empty_on_exit(1)
+            .tolerating_exit(1)
             .collect()?;
         // The command scope holds Shepherd's own overrides. Of the rest, the last value wins.
         let settings: BTreeMap<_, _> = (fields.as_chunks().0.iter())
@@ -44,11 +46,18 @@ impl Repository {
             let section_end = key.iter().rposition(|byte| *byte == b'.').unwrap_or(0);
             let sibling = |name: &[u8]| OsString::from_vec([&key[..section_end], name].concat());
             if key.starts_with(b"hook.") {
-                helpers.overrides.push((sibling(b".enabled"), "false"));
+                helpers.silenced_hooks.push((sibling(b".enabled"), "false"));
             } else if key.starts_with(b"core.") {
                 helpers.has_fsmonitor = !value.is_some_and(is_false);
-            } else if value.is_some_and(|command| !command.is_empty()) {
-                helpers.overrides.push((sibling(b".required"), "true"));
+            } else if let Some(command) = value.filter(|command| !command.is_empty()) {
+                let command = [b"unset GIT_INDEX_FILE; ", command].concat();
+                helpers.strict_filters.extend([
+                    (
+                        OsString::from_vec(key.to_vec()),
+                        OsString::from_vec(command),
+                    ),
+                    (sibling(b".required"), "true".into()),
+                ]);
             }
         }
         Ok(helpers)

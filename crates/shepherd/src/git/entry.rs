@@ -1,7 +1,10 @@
 //! Index and tree entries, and their parsers.
 
 use std::ffi::OsStr;
+use std::fmt;
 use std::os::unix::ffi::OsStrExt;
+
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::listing::BadRecord;
 use crate::diagnostic::{Diagnostic, Result};
@@ -42,7 +45,8 @@ impl FileMode {
 }
 
 /// What Git stores for one path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
 pub(crate) struct Object {
     pub mode: FileMode,
     pub id: ObjectId,
@@ -56,6 +60,28 @@ impl Object {
             .zip(ObjectId::from_hex(id))
             .ok_or(BadRecord::Malformed)?;
         Ok(Self { mode, id })
+    }
+}
+
+/// `MODE ID`, as Git prints it.
+impl fmt::Display for Object {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.mode.octal(), self.id)
+    }
+}
+
+impl Serialize for Object {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl TryFrom<String> for Object {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let (mode, id) = text.split_once(' ').unwrap_or_default();
+        Self::parse(mode.as_bytes(), id.as_bytes()).map_err(|_| "expected a mode and an id")
     }
 }
 

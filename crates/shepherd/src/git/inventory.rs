@@ -1,10 +1,10 @@
-//! Lists what the index, a tree and the worktree hold. Paths come in byte order.
+//! Lists what the index and the worktree hold. Paths come in byte order.
 
 use std::collections::HashSet;
 
-use super::entry::{parse_index_entry, parse_path, parse_tree_entry};
+use super::entry::{parse_index_entry, parse_path};
 use super::invocation::Invocation;
-use super::{IndexEntry, Listing, Repository, TreeEntry};
+use super::{IndexEntry, Listing, Repository};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::object_id::ObjectId;
 use crate::text::ShellCommand;
@@ -22,12 +22,6 @@ impl Repository {
         self.ls_files()
             .args(["-v", "--stage"])
             .list(parse_index_entry)
-    }
-
-    pub fn tree_entries(&self, tree: ObjectId) -> Result<Listing<TreeEntry>> {
-        self.strict("ls-tree")
-            .args(["-r", "-z", "--full-tree", &tree.to_string()])
-            .list(parse_tree_entry)
     }
 
     /// Paths of `commit` that the next commit would delete. That includes those marked with
@@ -66,8 +60,11 @@ impl Repository {
     }
 
     fn blind_spot(&self, warning: &str) -> Option<Diagnostic> {
-        // An absolute path is an ignore file outside the tree, whose absence hides nothing.
-        if warning.starts_with("warning: unable to access '/")
+        // Git does without an ignore file outside the tree that it cannot read, which hides
+        // nothing, and never follows one that is a symlink.
+        let is_about_rules = warning.strip_prefix("warning: unable to access '");
+        if is_about_rules.is_some_and(|it| it.starts_with('/') || it.ends_with("symbolic links"))
+            || warning.starts_with("hint:")
             || self.routine_warnings.lines().any(|line| line == warning)
         {
             return None;

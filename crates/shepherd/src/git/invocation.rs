@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs::MIB;
-use crate::process::{Cancel, Child, Exit, Launch};
+use crate::object_id::ObjectId;
+use crate::process::{Cancel, Child, Exit, Input, Launch, with_timestamps_frozen};
 use crate::text::ShellCommand;
 
 const NO_LAZY_FETCH: &str = "--no-lazy-fetch";
@@ -78,12 +79,13 @@ impl Git {
             verb,
             cancel: self.cancel,
             settings: 0,
+            may_touch: true,
             launch: Launch {
                 program: self.program.clone(),
                 args: vec![NO_LAZY_FETCH.into(), verb.into()],
                 folder: folder.to_owned(),
                 env: inherited.chain(fixed).collect(),
-                input: None,
+                input: Input::Nothing,
             },
         };
         invocation.configs(ALWAYS_CONFIG)
@@ -101,6 +103,7 @@ pub(super) struct Invocation {
     verb: &'static str,
     cancel: Cancel,
     settings: usize,
+    may_touch: bool,
     launch: Launch,
 }
 
@@ -112,6 +115,10 @@ impl Invocation {
 
     pub fn args(self, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
         arguments.into_iter().fold(self, Self::arg)
+    }
+
+    pub fn ids(self, ids: impl IntoIterator<Item = ObjectId>) -> Self {
+        self.args(ids.into_iter().map(|id| id.to_string()))
     }
 
     pub fn env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
@@ -134,21 +141,33 @@ impl Invocation {
         self
     }
 
+    /// Keeps Git from renewing the mtimes of the objects that it would have written.
+    pub fn without_touching(mut self) -> Self {
+        self.may_touch = false;
+        self
+    }
+
     /// Sends NUL-terminated records on stdin.
     pub fn records(mut self, records: impl IntoIterator<Item: AsRef<[u8]>>) -> Self {
-        let input = self.launch.input.get_or_insert_default();
+        let mut input = Vec::new();
         for record in records {
             input.extend_from_slice(record.as_ref());
             input.push(0);
         }
+        self.launch.input = Input::Bytes(input);
         self
     }
 
     pub fn start(self) -> Result<Running> {
         let (verb, cancel, settings) = (self.verb, self.cancel, self.settings);
+        let may_touch = self.may_touch;
         let launch = self.env("GIT_CONFIG_COUNT", settings.to_string()).launch;
         let program = launch.program.clone();
-        let child = launch.start(cancel).map_err(|error| broken(verb, error))?;
+        let child = match may_touch {
+            true => launch.start(cancel),
+            false => with_timestamps_frozen(|| launch.start(cancel)),
+        };
+        let child = child.map_err(|error| broken(verb, error))?;
         Ok(Running {
             verb,
             program,
@@ -197,7 +216,9 @@ impl Running {
         let verb = self.verb;
         let Exit { status, stderr } = self.child.finish().map_err(|error| broken(verb, error))?;
         if stderr.len() > MIB {
-            return Err(too_large(verb));
+            let message =
+                format!("git {verb}, or a filter that it ran, wrote over 1 MiB to stderr");
+            return Err(Diagnostic::new(Code::TooLarge, message));
         }
         let stderr = String::from_utf8_lossy(&stderr).into_owned();
         if !status.success() && stderr.contains(&format!("unknown option: {NO_LAZY_FETCH}")) {
@@ -250,6 +271,16 @@ impl Reply {
             (last, _) => last.join("; "),
         };
         Diagnostic::new(code, format!("git {} failed: {cause}", self.verb))
+    }
+
+    /// Parses stdout as one id per line.
+    pub fn ids(&self) -> Result<Vec<ObjectId>> {
+        let lines = self
+            .stdout
+            .split(|byte| *byte == b'\n')
+            .filter(|it| !it.is_empty());
+        let ids: Option<_> = lines.map(ObjectId::from_hex).collect();
+        ids.ok_or_else(|| unexpected(self.verb, &self.stdout))
     }
 
     /// Parses stdout as text, less its final newline.

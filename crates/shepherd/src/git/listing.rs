@@ -46,8 +46,8 @@ impl<R: BufRead, T> Records<R, T> {
 /// listing cannot pass for a complete one.
 pub(crate) struct Listing<T> {
     records: Records<BufReader<Running>, T>,
-    /// An exit code that means "nothing matched".
-    empty_code: Option<i32>,
+    /// An exit code that is an answer, such as "nothing matched".
+    tolerated_code: Option<i32>,
     peeked: Option<T>,
     ended: Option<Result<Reply>>,
 }
@@ -62,7 +62,7 @@ impl Invocation {
                 parse,
                 buffer: Vec::new(),
             },
-            empty_code: None,
+            tolerated_code: None,
             peeked: None,
             ended: None,
         })
@@ -70,8 +70,8 @@ impl Invocation {
 }
 
 impl<T> Listing<T> {
-    pub(super) fn empty_on_exit(mut self, code: i32) -> Self {
-        self.empty_code = Some(code);
+    pub(super) fn tolerating_exit(mut self, code: i32) -> Self {
+        self.tolerated_code = Some(code);
         self
     }
 
@@ -112,9 +112,13 @@ impl<T> Listing<T> {
         }
     }
 
+    pub(super) fn exited_with(&self, code: i32) -> bool {
+        matches!(&self.ended, Some(Ok(reply)) if reply.code == Some(code))
+    }
+
     fn finish(&mut self) -> Result<Reply> {
         match self.records.source.get_mut().finish()? {
-            reply if reply.code.is_some() && reply.code == self.empty_code => Ok(reply),
+            reply if reply.code.is_some() && reply.code == self.tolerated_code => Ok(reply),
             reply => reply.success(),
         }
     }

@@ -1,26 +1,35 @@
 //! The only place that builds a Git command line.
 //!
-//! The rest of the crate sees a closed set of typed queries on [`Repository`], none of which writes
-//! to it, and the inert commands of [`advice`].
+//! The rest of the crate sees a closed set of typed queries on [`Store`] and [`Repository`], none
+//! of which writes to a repository, and the inert commands of [`advice`].
 
 pub(crate) mod advice;
 mod attributes;
+mod branches;
 mod config;
 mod entry;
+mod head;
+mod history;
 mod inventory;
 mod invocation;
 mod listing;
-mod refs;
 mod repository;
 mod scratch_index;
+mod scratch_objects;
+mod simulation;
 mod status;
+mod store;
 mod worktrees;
 
+pub(crate) use branches::Tip;
 pub(crate) use entry::{FileMode, IndexEntry, IndexFlag, Object, TreeEntry};
+pub(crate) use head::Head;
+pub(crate) use history::{Ancestry, Diff};
 pub(crate) use inventory::Untracked;
 pub(crate) use invocation::Git;
 pub(crate) use listing::Listing;
-pub(crate) use refs::{Ancestry, Head};
 pub(crate) use repository::Repository;
+pub(crate) use simulation::{Merge, Simulation};
 pub(crate) use status::PlainStatus;
+pub(crate) use store::Store;
 pub(crate) use worktrees::Registration;

@@ -8,51 +8,59 @@ use std::collections::HashMap;
 use super::entry::parse_index_entry;
 use super::invocation::Invocation;
 use super::{IndexEntry, Object, Repository, advice};
-use crate::diagnostic::{Code, Result};
+use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs;
 
-const SCRATCH_CONFIG: [(&str, &str); 5] = [
+pub(super) const SCRATCH_CONFIG: [(&str, &str); 3] = [
     // A split index keeps its shared part in the repository.
     ("core.splitIndex", "false"),
     ("core.sparseCheckout", "false"),
     ("index.sparse", "false"),
-    // Nothing is checked out from this index, so any name that exists may enter it.
-    ("core.protectNTFS", "false"),
-    ("core.protectHFS", "false"),
 ];
 
+/// Nothing is checked out from this index, so any name that exists may enter it.
+const ANY_NAME: [(&str, &str); 2] = [("core.protectNTFS", "false"), ("core.protectHFS", "false")];
+
 impl Repository {
-    /// What `git add` would store for each of these tracked files. No object is written.
-    pub fn hash_through_git(&self, files: &[&IndexEntry]) -> Result<HashMap<String, Object>> {
-        let overrides = &self.helpers()?.overrides;
-        let folder = fs::scratch_folder(self.top())?;
+    /// What `git add` would store for each of these files and symlinks, given the index entries
+    /// that they have. No object is written.
+    pub fn hash_through_git(
+        &self,
+        paths: &[&str],
+        entries: &[&IndexEntry],
+    ) -> Result<HashMap<String, Object>> {
+        let helpers = self.helpers()?;
+        let folder = fs::scratch_folder(self.common_dir())?;
         let git = |verb| -> Invocation {
             self.strict(verb)
                 .env("GIT_INDEX_FILE", folder.path().join("index"))
                 .configs(SCRATCH_CONFIG)
-                .configs(overrides.iter().cloned())
+                .configs(ANY_NAME)
+                .configs(helpers.strict_filters.iter().cloned())
+                .configs(helpers.silenced_hooks.iter().cloned())
         };
 
         // These entries carry no stat data, so Git has to read every file.
-        let entries = files.iter().map(|IndexEntry { path, object, .. }| {
-            format!("{} {}\t{path}", object.mode.octal(), object.id)
-        });
+        let entries = entries
+            .iter()
+            .map(|it| format!("{}\t{}", it.object, it.path));
         git("update-index")
             .args(["-z", "--index-info"])
             .records(entries)
             .run()?;
 
         let reply = git("update-index")
-            .args(["--info-only", "-z", "--stdin"])
-            .records(files.iter().map(|file| &file.path))
+            .args(["--add", "--info-only", "-z", "--stdin"])
+            .records(paths)
             .reply()?;
         // When it writes no object, Git reports a failed re-encoding and then exits 0.
-        if reply.code != Some(0) || reply.stderr.contains("error: ") {
+        let encoding_errors = ["error: failed to encode", "error: BOM is "];
+        if reply.code != Some(0) || encoding_errors.iter().any(|it| reply.stderr.contains(it)) {
             let mut problem = reply.failure(Code::ConversionFailed);
-            let is_named = |file: &&&IndexEntry| names(&reply.stderr, &file.path);
-            if let Some(file) = files.iter().find(is_named) {
-                let attributes = advice::show_attributes(self.top(), &file.path);
-                problem = problem.at(&file.path).try_running(attributes);
+            if let Some(path) = paths.iter().find(|path| names(&reply.stderr, path)) {
+                problem = problem
+                    .at(path)
+                    .try_running(advice::show_attributes(self.top(), path));
             }
             return Err(problem);
         }
@@ -61,7 +69,13 @@ impl Repository {
             .args(["-z", "-v", "--stage"])
             .list(parse_index_entry)?
             .collect()?;
-        Ok(hashed.into_iter().map(|it| (it.path, it.object)).collect())
+        let hashed: HashMap<_, _> = hashed.into_iter().map(|it| (it.path, it.object)).collect();
+        match paths.iter().find(|path| !hashed.contains_key(**path)) {
+            Some(path) => {
+                Err(Diagnostic::new(Code::GitFailed, "git update-index refuses this name").at(path))
+            }
+            None => Ok(hashed),
+        }
     }
 }
 

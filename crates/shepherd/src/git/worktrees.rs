@@ -4,11 +4,11 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::Repository;
 use super::listing::BadRecord;
-use super::repository::read_link_file;
+use super::{Repository, Store};
 use crate::diagnostic::Result;
 use crate::fs;
+use crate::object_id::ObjectId;
 use crate::refname::FullRef;
 
 /// Files in which an operation names the branches that it will move or return to.
@@ -25,6 +25,7 @@ pub(crate) struct Registration {
     /// Canonical, unless the folder is gone.
     pub path: PathBuf,
     pub branch: Option<FullRef>,
+    pub head: Option<ObjectId>,
     pub bare: bool,
     pub prunable: bool,
 }
@@ -33,6 +34,7 @@ pub(crate) struct Registration {
 pub(super) enum Attribute {
     Worktree(PathBuf),
     Branch(FullRef),
+    Head(ObjectId),
     Bare,
     Prunable,
     Other,
@@ -47,15 +49,18 @@ pub(super) fn parse_attribute(record: &[u8]) -> Result<Attribute, BadRecord> {
             .ok()
             .and_then(|name| name.parse().ok())
             .map_or(Attribute::Other, Attribute::Branch),
+        (Some(b"HEAD"), Some(id)) => ObjectId::from_hex(id)
+            .filter(|id| id.as_bytes().iter().any(|byte| *byte != 0))
+            .map_or(Attribute::Other, Attribute::Head),
         (Some(b"bare"), _) => Attribute::Bare,
         (Some(b"prunable"), _) => Attribute::Prunable,
         _ => Attribute::Other,
     })
 }
 
-impl Repository {
+impl Store {
     pub fn registrations(&self) -> Result<Vec<Registration>> {
-        let list = self.strict("worktree").args(["list", "--porcelain", "-z"]);
+        let list = self.query("worktree").args(["list", "--porcelain", "-z"]);
         let mut attributes = list.list(parse_attribute)?;
         let mut all: Vec<Registration> = Vec::new();
         while let Some(attribute) = attributes.pull()? {
@@ -65,6 +70,7 @@ impl Repository {
                     ..Registration::default()
                 }),
                 (Attribute::Branch(branch), Some(last)) => last.branch = Some(branch),
+                (Attribute::Head(id), Some(last)) => last.head = Some(id),
                 (Attribute::Bare, Some(last)) => last.bare = true,
                 (Attribute::Prunable, Some(last)) => last.prunable = true,
                 _ => {}
@@ -73,6 +79,32 @@ impl Repository {
         Ok(all)
     }
 
+    /// The Git directory and path of each worktree that is rebasing or bisecting `branch`. Git
+    /// lists those as detached.
+    pub fn worktrees_operating_on(&self, branch: &FullRef) -> Result<Vec<(PathBuf, PathBuf)>> {
+        let names = [branch.as_str(), branch.short()].map(str::as_bytes);
+        let mut git_dirs = fs::children(&self.common_dir().join("worktrees"))?;
+        git_dirs.push(self.common_dir().to_owned());
+
+        let mut worktrees = Vec::new();
+        for git_dir in git_dirs {
+            for claim in BRANCH_CLAIMS {
+                let text = fs::read_small(&git_dir.join(claim))?.unwrap_or_default();
+                if text
+                    .split(|byte| *byte == b'\n')
+                    .any(|line| names.contains(&line))
+                {
+                    let path = worktree_of(&git_dir)?.unwrap_or(without_dot_git(&git_dir));
+                    worktrees.push((fs::canonical(&git_dir)?, path));
+                    break;
+                }
+            }
+        }
+        Ok(worktrees)
+    }
+}
+
+impl Repository {
     /// The folder for which this linked worktree's Git directory was made, if the repository
     /// registers that directory at all.
     pub fn registered_path(&self) -> Result<Option<PathBuf>> {
@@ -82,33 +114,13 @@ impl Repository {
         }
         worktree_of(self.git_dir())
     }
-
-    /// Other worktrees that are rebasing or bisecting `branch`. Git lists them as detached.
-    pub fn other_worktrees_operating_on(&self, branch: &FullRef) -> Result<Vec<PathBuf>> {
-        let names = [Some(branch.as_str()), branch.branch_name()];
-        let is_branch = |line: &[u8]| names.iter().flatten().any(|name| name.as_bytes() == line);
-        let mut git_dirs = fs::children(&self.common_dir().join("worktrees"))?;
-        git_dirs.push(self.common_dir().to_owned());
-        git_dirs.retain(|git_dir| git_dir.canonicalize().is_ok_and(|it| it != self.git_dir()));
-
-        let mut worktrees = Vec::new();
-        for git_dir in git_dirs {
-            for claim in BRANCH_CLAIMS {
-                let text = fs::read_small(&git_dir.join(claim))?.unwrap_or_default();
-                if text.split(|byte| *byte == b'\n').any(is_branch) {
-                    worktrees.push(worktree_of(&git_dir)?.unwrap_or(without_dot_git(&git_dir)));
-                    break;
-                }
-            }
-        }
-        Ok(worktrees)
-    }
 }
 
 /// Follows a linked worktree's Git directory back to its folder.
 fn worktree_of(git_dir: &Path) -> Result<Option<PathBuf>> {
-    Ok(read_link_file(&git_dir.join("gitdir"))?.map(|link| {
-        let folder = without_dot_git(&link);
+    Ok(fs::read_small(&git_dir.join("gitdir"))?.map(|link| {
+        // The link may be relative.
+        let folder = without_dot_git(&git_dir.join(OsStr::from_bytes(link.trim_ascii_end())));
         folder.canonicalize().unwrap_or(folder)
     }))
 }

@@ -68,7 +68,17 @@ impl ChangeKind {
 
     /// Whether this is the state of a repository, and not of a path in it.
     pub(crate) fn is_operation(self) -> bool {
-        self >= Self::UnfinishedMerge
+        use ChangeKind::*;
+        matches!(
+            self,
+            UnfinishedMerge
+                | UnfinishedRebase
+                | UnfinishedAm
+                | UnfinishedCherryPick
+                | UnfinishedRevert
+                | UnfinishedBisect
+                | Autostash
+        )
     }
 
     pub(crate) fn is_untracked(self) -> bool {

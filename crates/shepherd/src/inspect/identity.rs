@@ -1,9 +1,9 @@
 //! Checks that a worktree is the one that was recorded: its place, its branch and its base.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::git::{Ancestry, Head, Registration, Repository, advice};
+use crate::git::{Ancestry, Head, Registration, Repository, Store, advice};
 use crate::object_id::ObjectId;
 use crate::refname::FullRef;
 use crate::text::{ShellCommand, display_path};
@@ -21,20 +21,8 @@ pub(crate) fn check_top_level(repo: &Repository, folder: &Path) -> Result<()> {
 /// The repository must register this folder, and the folder must use that registration's Git
 /// directory. Otherwise its index and HEAD may be another worktree's.
 pub(crate) fn check_registered(repo: &Repository, all: &[Registration]) -> Result<()> {
-    let is_here = |it: &Registration| it.path == repo.top() && !it.prunable;
-    let (main, linked) = all.split_first().unzip();
-    let is_listed_as_linked = linked.unwrap_or_default().iter().any(is_here);
-    let owner = match (repo.is_linked(), main) {
-        (true, _) => repo
-            .registered_path()?
-            .filter(|owner| owner != repo.top() || is_listed_as_linked),
-        (false, _) if is_listed_as_linked => None,
-        // Under `--separate-git-dir`, and in a submodule, Git lists the Git directory instead.
-        (false, Some(main)) if main.path == repo.common_dir() => Some(repo.top().to_owned()),
-        (false, main) => main.map(|main| main.path.clone()),
-    };
     let list = advice::list_worktrees(repo.top());
-    let (message, command) = match owner {
+    let (message, command) = match owner_of_git_dir(repo, all)? {
         Some(owner) if owner == repo.top() => return Ok(()),
         Some(owner) if owner.exists() => {
             let owner = display_path(&owner);
@@ -59,6 +47,25 @@ pub(crate) fn check_registered(repo: &Repository, all: &[Registration]) -> Resul
     Err(problem.at(repo.top()).try_running(command))
 }
 
+/// The worktree that `repo`'s Git directory is registered for.
+fn owner_of_git_dir(repo: &Repository, all: &[Registration]) -> Result<Option<PathBuf>> {
+    let Some((main, linked)) = all.split_first() else {
+        return Ok(None);
+    };
+    if repo.is_linked() {
+        return repo.registered_path();
+    }
+    Ok(if linked.iter().any(|it| it.path == repo.top()) {
+        // A linked worktree's folder, with the main one's Git directory.
+        None
+    } else if main.path == repo.common_dir() {
+        // Under `--separate-git-dir`, and in a submodule, Git lists the Git directory instead.
+        Some(repo.top().to_owned())
+    } else {
+        Some(main.path.clone())
+    })
+}
+
 /// `expected` must be canonical.
 pub(crate) fn check_common_dir(repo: &Repository, expected: &Path) -> Result<()> {
     if repo.common_dir() == expected {
@@ -71,7 +78,8 @@ pub(crate) fn check_common_dir(repo: &Repository, expected: &Path) -> Result<()>
 }
 
 pub(crate) fn check_root(repo: &Repository, root: &Path) -> Result<()> {
-    let common_dir = repo.git().common_dir_of(root)?;
+    let project = Store::discover(repo.git(), root)?;
+    let common_dir = project.common_dir();
     if common_dir == repo.common_dir() {
         return Ok(());
     }
@@ -104,8 +112,10 @@ pub(crate) fn check_branch_unshared(
         .find(|(position, it)| it.branch.as_ref() == Some(branch) && !is_this(*position, it));
     let (path, message) = match holder {
         Some((_, other)) => (other.path.clone(), format!("has {branch} checked out")),
-        None => match repo.other_worktrees_operating_on(branch)?.pop() {
-            Some(path) => (path, format!("is rebasing or bisecting {branch}")),
+        None => match (repo.worktrees_operating_on(branch)?.into_iter())
+            .find(|(git_dir, _)| git_dir != repo.git_dir())
+        {
+            Some((_, path)) => (path, format!("is rebasing or bisecting {branch}")),
             None => return Ok(()),
         },
     };
@@ -121,7 +131,7 @@ pub(crate) fn check_head(repo: &Repository, head: &Head, pin: Option<ObjectId>) 
         (None, _) => ("HEAD has no commit".into(), advice::status(repo.top())),
         (Some(actual), Some(pin)) if actual != pin => (
             format!("HEAD is {actual}, not {pin}"),
-            advice::compare(repo.top(), pin, actual),
+            advice::show_recent(repo.top(), actual),
         ),
         _ => return Ok(()),
     };
@@ -146,17 +156,19 @@ pub(crate) fn check_base_unmoved(
         return Ok(());
     }
     let message = format!("{base_ref} is at {actual}, not {expected}");
-    Err(
-        Diagnostic::new(Code::BaseMoved, message).try_running(advice::compare(
-            repo.top(),
-            expected,
-            actual,
-        )),
-    )
+    Err(Diagnostic::new(Code::BaseMoved, message)
+        .try_running(advice::show_recent(repo.top(), actual)))
 }
 
 pub(crate) fn check_ancestry(repo: &Repository, base: ObjectId, head: ObjectId) -> Result<()> {
-    match repo.ancestry(base, head)? {
+    let absent = |problem: Diagnostic| match repo.tree_of(base) {
+        Err(lookup) if !lookup.is_cancellation() => Diagnostic::new(
+            Code::AncestryUnproven,
+            format!("this repository has no commit {base}"),
+        ),
+        _ => problem,
+    };
+    match repo.ancestry(base, head).map_err(absent)? {
         Ancestry::Proven => Ok(()),
         Ancestry::Disproven => {
             let message = format!("the base {base} is not an ancestor of HEAD");

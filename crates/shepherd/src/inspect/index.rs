@@ -5,7 +5,6 @@ use super::staged::{self, IndexMatchesHead};
 use super::verdict::{Findings, Outcome};
 use super::{Options, untracked};
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::fs;
 use crate::git::{FileMode, Head, IndexEntry, IndexFlag, Repository, advice};
 use crate::text::count;
 
@@ -66,7 +65,7 @@ pub(super) fn scan(repo: &Repository, head: &Head, options: Options<'_>) -> Resu
     });
     let (staged, content) = content?;
     Ok(Scan {
-        flags: flagged.finish(repo)?,
+        flags: flagged.finish(repo),
         staged,
         content,
         gitlinks,
@@ -101,11 +100,10 @@ impl Flagged {
         }
     }
 
-    fn finish(self, repo: &Repository) -> Result<Outcome<NoFlags>> {
+    fn finish(self, repo: &Repository) -> Outcome<NoFlags> {
         let mut found = Findings::default();
         for (path, flag) in self.first {
-            let is_sparse = flag == IndexFlag::SkipWorktree
-                && fs::exists(&repo.git_dir().join("info/sparse-checkout"))?;
+            let is_sparse = flag == IndexFlag::SkipWorktree && repo.may_be_sparse();
             let command = match is_sparse {
                 true => advice::leave_sparse_checkout(repo.top()),
                 false => advice::clear_flag(repo.top(), flag, &path),
@@ -118,6 +116,6 @@ impl Flagged {
             let message = format!("the index flags {}", count(self.more, "more path"));
             found.doubts.push(Diagnostic::new(Code::IndexFlag, message));
         }
-        Ok(found.or_prove(NoFlags(())))
+        found.or_prove(NoFlags(()))
     }
 }

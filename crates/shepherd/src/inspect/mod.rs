@@ -5,6 +5,7 @@
 
 mod change;
 pub(crate) mod content;
+mod fifo_guard;
 pub(crate) mod identity;
 mod index;
 mod operation;
@@ -12,6 +13,7 @@ mod progress;
 mod snapshot;
 mod staged;
 mod submodules;
+mod summary;
 mod untracked;
 mod verdict;
 mod visibility;
@@ -20,10 +22,10 @@ pub use change::{Change, ChangeKind};
 pub use content::Hashing;
 pub(crate) use progress::Progress;
 pub(crate) use snapshot::Snapshot;
+pub(crate) use summary::{LISTED_CHANGES, describe_work, hidden_first};
 pub(crate) use verdict::Verdict;
-pub(crate) use visibility::reveal;
 
-use crate::diagnostic::Result;
+use crate::diagnostic::{Code, Result};
 use crate::git::Repository;
 use crate::parallel;
 use verdict::Checks;
@@ -35,9 +37,20 @@ pub(crate) struct Options<'a> {
     pub progress: &'a Progress,
 }
 
+impl<'a> Options<'a> {
+    pub fn reporting_to(progress: &'a Progress) -> Self {
+        let hashing = Hashing::default();
+        Self { hashing, progress }
+    }
+}
+
 /// Compares HEAD, the index and the files of `repo` and of every repository below it.
 pub(crate) fn inspect(repo: &Repository, start: &Snapshot, options: Options<'_>) -> Verdict {
-    inspect_at_depth(repo, start, options, 0)
+    let (blockages, verdict) = parallel::watched(
+        |still_running| fifo_guard::watch(repo.top(), still_running),
+        || inspect_at_depth(repo, start, options, 0),
+    );
+    verdict.doubted(blockages)
 }
 
 fn inspect_at_depth(
@@ -46,12 +59,17 @@ fn inspect_at_depth(
     options: Options<'_>,
     depth: usize,
 ) -> Verdict {
-    let mut verdict = match run_checks(repo, start, options, depth) {
-        Ok(checks) => Verdict::from(checks),
-        Err(problem) => Verdict::from(problem),
+    let checks = match run_checks(repo, start, options, depth) {
+        Ok(checks) => checks,
+        Err(problem) => return Verdict::from(problem),
     };
-    visibility::mark_hidden(repo, verdict.changes_mut());
-    verdict
+    // `git status` would enter the submodules itself, and write trees in one with a sparse index.
+    let is_flagged =
+        |found: &verdict::Findings| found.doubts.iter().any(|it| it.code == Code::IndexFlag);
+    let may_ask_status = !checks.submodules.as_ref().is_err_and(is_flagged);
+    let mut verdict = Verdict::from(checks);
+    let marked = visibility::mark_hidden(repo, verdict.changes_mut(), may_ask_status);
+    verdict.doubted(Vec::from_iter(marked.err()))
 }
 
 fn run_checks(

@@ -37,17 +37,17 @@ impl Snapshot {
             let doubt = Diagnostic::new(Code::IndexLocked, message);
             found.doubts.push(doubt.at(lock).try_running(show_age));
         }
-        let now = Self::take(repo)?;
-        if now != *self {
-            let what = if now.head == self.head {
-                "the index"
-            } else {
-                "HEAD"
-            };
-            let message = format!("{what} changed during the check; run it again");
-            let doubt = Diagnostic::new(Code::ChangedDuringCheck, message);
-            found.doubts.push(doubt);
-        }
+        found.doubts.extend(self.check_unchanged(repo).err());
         Ok(found.or_prove(HeldStill(())))
+    }
+
+    pub fn check_unchanged(&self, repo: &Repository) -> Result<()> {
+        let what = match Self::take(repo)? {
+            now if now == *self => return Ok(()),
+            now if now.head == self.head => "the index",
+            _ => "HEAD",
+        };
+        let message = format!("{what} changed during the check; run it again");
+        Err(Diagnostic::new(Code::ChangedDuringCheck, message))
     }
 }

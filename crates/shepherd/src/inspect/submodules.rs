@@ -88,6 +88,9 @@ fn open(parent: &Repository, path: &str) -> Result<Repository> {
 
 fn unavailable(parent: &Repository, path: &str, problem: &str) -> Diagnostic {
     let message = format!("the submodule {problem}");
-    Diagnostic::new(Code::SubmoduleUnavailable, message)
-        .try_running(advice::init_submodule(parent.top(), path))
+    let command = match parent.top().join(".gitmodules").exists() {
+        true => advice::init_submodule(parent.top(), path),
+        false => advice::show_recent_changes_to(parent.top(), path),
+    };
+    Diagnostic::new(Code::SubmoduleUnavailable, message).try_running(command)
 }

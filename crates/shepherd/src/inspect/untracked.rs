@@ -1,6 +1,7 @@
 //! Looks for work that the index does not mention: new files, and repositories that are no gitlink.
 
 use std::collections::HashSet;
+use std::io::ErrorKind;
 use std::path::Path;
 
 use walkdir::WalkDir;
@@ -62,9 +63,13 @@ pub(super) fn note_dot_git(repo: &Repository, folder: &str, found: &mut Findings
     let path = repo.top().join(&name);
     let holds_something = fs::look(&path).and_then(|metadata| match metadata {
         Some(metadata) if metadata.is_dir() => Ok(!fs::children(&path)?.is_empty()),
-        other => Ok(other.is_some()),
+        other => Ok(other.is_some_and(|it| it.len() > 0)),
     });
     match holds_something {
+        // A symlink in the folder's place is reported as such, and what it leads to is not ours.
+        Ok(true)
+            if fs::canonical(&repo.top().join(folder))
+                .is_ok_and(|it| it != repo.top().join(folder)) => {}
         Ok(true) => found.change(name, ChangeKind::NestedRepository),
         Ok(false) => {}
         Err(doubt) => found.doubts.push(doubt.at(name)),
@@ -77,20 +82,28 @@ fn folders_with_dot_git(
     roots: &[String],
     listed: &HashSet<&Path>,
 ) -> Result<Vec<String>> {
+    let relative = |path: &Path| path.strip_prefix(repo.top()).unwrap_or(path).to_owned();
     let mut folders = Vec::new();
     for root in roots {
         let walk = WalkDir::new(repo.top().join(root)).follow_root_links(false);
         let mut walk = walk.into_iter();
         while let Some(entry) = walk.next() {
             repo.cancel().check()?;
-            // Git has warned of each unreadable folder that is not ignored.
-            let Ok(entry) = entry else { continue };
-            let path = entry
-                .path()
-                .strip_prefix(repo.top())
-                .unwrap_or(entry.path());
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    // Git has warned of a folder that it may not read. Any other that cannot be
+                    // searched is a candidate, and fails again when it is looked into.
+                    let is_denied = error
+                        .io_error()
+                        .is_some_and(|it| it.kind() == ErrorKind::PermissionDenied);
+                    folders.extend(error.path().filter(|_| !is_denied).map(relative));
+                    continue;
+                }
+            };
+            let path = &relative(entry.path());
             let is_dot_git = entry.file_name() == ".git";
-            if entry.file_type().is_dir() && (is_dot_git || listed.contains(path)) {
+            if entry.file_type().is_dir() && (is_dot_git || listed.contains(path.as_path())) {
                 walk.skip_current_dir();
             }
             if is_dot_git {

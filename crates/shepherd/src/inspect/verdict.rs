@@ -107,18 +107,10 @@ impl From<Checks> for Verdict {
             all.absorb(more);
             all
         };
-        let Some(mut found) = failures.into_iter().flatten().reduce(merge) else {
-            return Self::Clean(Clean(()));
-        };
-        found.changes.sort();
-        found.changes.dedup();
-        if found.doubts.is_empty() {
-            return Self::Dirty(found.changes);
+        match failures.into_iter().flatten().reduce(merge) {
+            Some(found) => Self::from_findings(found),
+            None => Self::Clean(Clean(())),
         }
-        let order = |doubt: &Diagnostic| (doubt.code, doubt.path.clone());
-        found.doubts.sort_by_cached_key(order);
-        found.doubts.dedup();
-        Self::Unknown(found)
     }
 }
 
@@ -129,12 +121,51 @@ impl From<Diagnostic> for Verdict {
 }
 
 impl Verdict {
+    fn from_findings(mut found: Findings) -> Self {
+        found.changes.sort();
+        found.changes.dedup();
+        if found.doubts.is_empty() {
+            return Self::Dirty(found.changes);
+        }
+        let key = |doubt: &Diagnostic| (doubt.code, doubt.path.clone());
+        found.doubts.sort_by_cached_key(key);
+        found
+            .doubts
+            .dedup_by(|a, b| a == b || (a.path.is_some() && key(a) == key(b)));
+        Self::Unknown(found)
+    }
+
+    /// Any further doubt makes it unknown.
+    pub fn doubted(self, mut doubts: Vec<Diagnostic>) -> Self {
+        if doubts.is_empty() {
+            return self;
+        }
+        let mut found = self.into_findings();
+        found.doubts.append(&mut doubts);
+        Self::from_findings(found)
+    }
+
     /// `None` is unknown.
     pub fn dirty(&self) -> Option<bool> {
         match self {
             Self::Clean(_) => Some(false),
             Self::Dirty(_) => Some(true),
             Self::Unknown(_) => None,
+        }
+    }
+
+    pub fn changes(&self) -> &[Change] {
+        match self {
+            Self::Clean(_) => &[],
+            Self::Dirty(changes) | Self::Unknown(Findings { changes, .. }) => changes,
+        }
+    }
+
+    /// Why it is unknown. Empty otherwise.
+    pub fn doubts(&self) -> &[Diagnostic] {
+        match self {
+            Self::Unknown(findings) => &findings.doubts,
+            _ => &[],
         }
     }
 

@@ -19,12 +19,14 @@
 //! assert!(report.ok());
 //! ```
 
+mod recorded;
 mod report;
 mod request;
 mod work;
 
 use std::path::Path;
 
+pub(crate) use recorded::recorded_identity;
 pub use report::Report;
 pub use request::{Identity, Request};
 

@@ -7,20 +7,9 @@ use serde::{Serialize, Serializer};
 use super::Problems;
 use crate::diagnostic::Diagnostic;
 use crate::git::Head;
-use crate::inspect::Change;
+use crate::inspect::{Change, LISTED_CHANGES, Verdict, hidden_first};
 use crate::object_id::ObjectId;
 use crate::refname::FullRef;
-
-/// Changes that the JSON lists. Hidden ones come first, since nothing else would show them.
-const LISTED_CHANGES: usize = 200;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Work {
-    Clean,
-    Dirty,
-    #[default]
-    Unknown,
-}
 
 /// What was observed. It serializes as `shepherd.lane-check.v1`.
 #[derive(Debug)]
@@ -29,8 +18,8 @@ pub struct Report {
     pub(super) common_dir: Option<PathBuf>,
     pub(super) head: Option<Head>,
     pub(super) base: Option<(FullRef, ObjectId)>,
-    pub(super) work: Work,
-    pub(super) changes: Vec<Change>,
+    /// `None` if the files were not inspected.
+    pub(super) verdict: Option<Verdict>,
     pub(super) problems: Problems,
 }
 
@@ -41,36 +30,31 @@ impl Report {
             common_dir: None,
             head: None,
             base: None,
-            work: Work::Unknown,
-            changes: Vec::new(),
+            verdict: None,
             problems: Problems::default(),
         }
     }
 
     /// Whether every requested check passed.
     pub fn ok(&self) -> bool {
-        self.problems.0.is_empty() && self.work != Work::Unknown
+        self.problems.0.is_empty() && self.dirty().is_some()
     }
 
     /// Whether the lane or a submodule holds uncommitted work. `None` is unknown.
     pub fn dirty(&self) -> Option<bool> {
-        match self.work {
-            Work::Clean => Some(false),
-            Work::Dirty => Some(true),
-            Work::Unknown => None,
-        }
+        self.verdict.as_ref()?.dirty()
     }
 
     /// Whether the lane itself, submodules aside, holds untracked files. `None` is unknown.
     pub fn untracked(&self) -> Option<bool> {
         let is_own_untracked = |it: &Change| it.kind.is_untracked() && it.submodule.is_none();
         self.dirty()
-            .map(|_| self.changes.iter().any(is_own_untracked))
+            .map(|_| self.changes().iter().any(is_own_untracked))
     }
 
     /// Every change that was seen, in path order. If cleanliness is unknown, there may be more.
     pub fn changes(&self) -> &[Change] {
-        &self.changes
+        self.verdict.as_ref().map_or(&[], Verdict::changes)
     }
 
     /// Why the check did not pass. Empty when it did.
@@ -80,16 +64,6 @@ impl Report {
 
     pub(crate) fn branch(&self) -> Option<&FullRef> {
         self.head.as_ref()?.branch()
-    }
-
-    /// The changes in the order in which to show them.
-    pub(crate) fn changes_hidden_first(&self) -> impl Iterator<Item = &Change> {
-        let those = |hidden| {
-            self.changes
-                .iter()
-                .filter(move |it| it.is_hidden() == hidden)
-        };
-        those(true).chain(those(false))
     }
 }
 
@@ -127,8 +101,8 @@ impl Serialize for Report {
             untracked: self.untracked(),
             findings: self.diagnostics().iter().map(ToString::to_string).collect(),
             diagnostics: self.diagnostics(),
-            changes: self.changes_hidden_first().take(LISTED_CHANGES).collect(),
-            changes_total: self.changes.len(),
+            changes: hidden_first(self.changes()).take(LISTED_CHANGES).collect(),
+            changes_total: self.changes().len(),
             ownership: "not_assessed",
         };
         json.serialize(serializer)

@@ -1,14 +1,14 @@
-//! A child in its own process group, read as a stream that honours cancellation.
+//! A child in its own process group, whose every wait honours cancellation.
 
 use std::ffi::OsString;
-use std::io::{self, PipeReader, Read};
+use std::io::{self, IsTerminal, PipeReader, Read};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec};
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
 use super::Cancel;
 use crate::fs::MIB;
@@ -18,21 +18,36 @@ const TICK: Duration = Duration::from_millis(25);
 /// How long a child has to remove its own lock files before it is killed.
 const GRACE: Duration = Duration::from_millis(300);
 
-/// Everything needed to start a child. It inherits neither the environment nor stdin.
+/// Everything needed to start a child. It inherits no environment but `env`.
 #[derive(Debug)]
 pub(crate) struct Launch {
     pub program: PathBuf,
     pub args: Vec<OsString>,
     pub folder: PathBuf,
     pub env: Vec<(OsString, OsString)>,
-    pub input: Option<Vec<u8>>,
+    pub input: Input,
+}
+
+#[derive(Debug)]
+pub(crate) enum Input {
+    Nothing,
+    Bytes(Vec<u8>),
+    /// If this is a terminal, the child stays in this process's group, as only that may read it.
+    Inherited,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stream {
+    Stdout,
+    Stderr,
 }
 
 /// A running child. Reading gives its stdout. Dropping it unfinished ends its whole group.
 pub(crate) struct Child {
     handle: duct::Handle,
-    stdout: Option<PipeReader>,
-    stderr: Option<PipeReader>,
+    leads_group: bool,
+    /// The pipes that are still open.
+    pipes: Vec<(Stream, PipeReader)>,
     kept_stderr: Vec<u8>,
     cancel: Cancel,
     finished: bool,
@@ -50,25 +65,31 @@ impl Launch {
         cancel.check().map_err(io::Error::other)?;
         let (stdout, stdout_end) = io::pipe()?;
         let (stderr, stderr_end) = io::pipe()?;
+        let leads_group = !(matches!(self.input, Input::Inherited) && io::stdin().is_terminal());
+        // Given as a path, duct would take a bare name for a file in the current folder.
+        let program = self.program.into_os_string();
         #[expect(clippy::disallowed_methods, reason = "this is the one place")]
-        let command = duct::cmd(self.program, self.args)
+        let command = duct::cmd(program, self.args)
             .dir(self.folder)
             .full_env(self.env)
             .stdout_file(stdout_end)
             .stderr_file(stderr_end)
-            .before_spawn(|command| {
-                command.process_group(0);
+            .before_spawn(move |command| {
+                if leads_group {
+                    command.process_group(0);
+                }
                 Ok(())
             })
             .unchecked();
         let handle = match self.input {
-            Some(bytes) => command.stdin_bytes(bytes).start()?,
-            None => command.stdin_null().start()?,
+            Input::Nothing => command.stdin_null().start()?,
+            Input::Bytes(bytes) => command.stdin_bytes(bytes).start()?,
+            Input::Inherited => command.start()?,
         };
         Ok(Child {
             handle,
-            stdout: Some(stdout),
-            stderr: Some(stderr),
+            leads_group,
+            pipes: vec![(Stream::Stdout, stdout), (Stream::Stderr, stderr)],
             kept_stderr: Vec::new(),
             cancel,
             finished: false,
@@ -77,69 +98,107 @@ impl Launch {
 }
 
 impl Child {
-    /// Waits for the child itself, but not for descendants that still hold its stderr.
-    pub fn finish(&mut self) -> io::Result<Exit> {
-        self.stdout = None;
+    /// Hands all output to `sink` until the child exits. Descendants that still hold a pipe then
+    /// are not waited for.
+    pub fn relay(&mut self, mut sink: impl FnMut(Stream, &[u8])) -> io::Result<ExitStatus> {
+        let mut buffer = [0; 16 * 1024];
+        let mut forward = |child: &mut Self, patience| -> io::Result<usize> {
+            let Some((stream, length)) = child.read_either(&mut buffer, patience)? else {
+                return Ok(0);
+            };
+            sink(stream, &buffer[..length]);
+            Ok(length.max(1))
+        };
         let status = loop {
             self.cancel.check().map_err(io::Error::other)?;
-            let status = self.handle.wait_timeout(TICK)?.map(|output| output.status);
-            while self.poll(Duration::ZERO)?.stderr && self.kept_stderr.len() <= MIB {}
-            if let Some(status) = status {
-                break status;
-            }
+            let exit = match self.pipes.is_empty() {
+                true => self.handle.wait_timeout(TICK)?,
+                false => self.handle.try_wait()?,
+            };
+            match exit {
+                Some(output) => break output.status,
+                None => forward(self, TICK)?,
+            };
         };
         self.finished = true;
-        let stderr = std::mem::take(&mut self.kept_stderr);
+        // The child can have left no more than its pipes hold. The rest is a descendant's.
+        let mut allowance = 2 * MIB;
+        while let length @ 1.. = forward(self, Duration::ZERO)?
+            && length < allowance
+        {
+            allowance -= length;
+        }
+        Ok(status)
+    }
+
+    /// Waits for a child whose stdout has been read.
+    pub fn finish(&mut self) -> io::Result<Exit> {
+        self.pipes.retain(|(stream, _)| *stream == Stream::Stderr);
+        let mut stderr = std::mem::take(&mut self.kept_stderr);
+        let status = self.relay(|_, bytes| keep(&mut stderr, bytes))?;
         Ok(Exit { status, stderr })
     }
 
-    /// Waits for either pipe. Stderr is drained here, so that it can never block the child.
-    fn poll(&mut self, patience: Duration) -> io::Result<Ready> {
-        let pipes = self.stdout.iter().chain(&self.stderr);
-        let mut fds: Vec<_> = pipes.map(|fd| PollFd::new(fd, PollFlags::IN)).collect();
+    /// Reads from whichever pipe is ready within `patience`. A length of zero closes that pipe.
+    fn read_either(
+        &mut self,
+        buffer: &mut [u8],
+        patience: Duration,
+    ) -> io::Result<Option<(Stream, usize)>> {
+        let watch = self
+            .pipes
+            .iter()
+            .map(|(_, pipe)| PollFd::new(pipe, PollFlags::IN));
+        let mut fds: Vec<_> = watch.collect();
+        if fds.is_empty() {
+            return Ok(None);
+        }
         let patience = Timespec::try_from(patience).map_err(io::Error::other)?;
         rustix::io::retry_on_intr(|| rustix::event::poll(&mut fds, Some(&patience)))?;
-        let has_event = |fd: Option<&PollFd<'_>>| fd.is_some_and(|fd| !fd.revents().is_empty());
-        let ready = Ready {
-            stdout: self.stdout.is_some() && has_event(fds.first()),
-            stderr: self.stderr.is_some() && has_event(fds.last()),
+        let Some(ready) = fds.iter().position(|fd| !fd.revents().is_empty()) else {
+            return Ok(None);
         };
-        if let (true, Some(stderr)) = (ready.stderr, &mut self.stderr) {
-            let mut chunk = [0; 16 * 1024];
-            match stderr.read(&mut chunk)? {
-                0 => self.stderr = None,
-                _ if self.kept_stderr.len() > MIB => {}
-                length => self.kept_stderr.extend_from_slice(&chunk[..length]),
-            }
+        let (stream, mut pipe) = self.pipes.remove(ready);
+        let length = pipe.read(buffer)?;
+        if length > 0 {
+            // At the back, so that a flood on one pipe cannot starve the other.
+            self.pipes.push((stream, pipe));
         }
-        Ok(ready)
+        Ok(Some((stream, length)))
     }
 
-    fn signal_group(&self, signal: Signal) {
-        let leaders = self.handle.pids().into_iter();
-        for group in leaders.filter_map(|pid| Pid::from_raw(pid.try_into().ok()?)) {
-            // It fails only when the group is already gone.
-            let _ = kill_process_group(group, signal);
+    fn signal(&self, signal: Signal) {
+        let send = if self.leads_group {
+            kill_process_group
+        } else {
+            kill_process
+        };
+        let pids = self.handle.pids().into_iter();
+        for pid in pids.filter_map(|pid| Pid::from_raw(pid.try_into().ok()?)) {
+            // It fails only when they are already gone.
+            let _ = send(pid, signal);
         }
     }
 }
 
-struct Ready {
-    stdout: bool,
-    stderr: bool,
+fn keep(stderr: &mut Vec<u8>, more: &[u8]) {
+    if stderr.len() <= MIB {
+        stderr.extend_from_slice(more);
+    }
 }
 
 impl Read for Child {
+    /// Drains stderr meanwhile, so that it can never block the child.
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
+        while !buffer.is_empty() && self.pipes.iter().any(|(it, _)| *it == Stream::Stdout) {
             self.cancel.check().map_err(io::Error::other)?;
-            let ready = self.poll(TICK)?;
-            match &mut self.stdout {
-                Some(stdout) if ready.stdout => return stdout.read(buffer),
-                Some(_) => {}
-                None => return Ok(0),
+            match self.read_either(buffer, TICK)? {
+                Some((Stream::Stdout, length)) => return Ok(length),
+                Some((Stream::Stderr, length)) => keep(&mut self.kept_stderr, &buffer[..length]),
+                None => {}
             }
         }
+        Ok(0)
     }
 }
 
@@ -147,7 +206,7 @@ impl Drop for Child {
     fn drop(&mut self) {
         if !self.finished {
             for signal in [Signal::TERM, Signal::KILL] {
-                self.signal_group(signal);
+                self.signal(signal);
                 let _ = self.handle.wait_timeout(GRACE);
             }
         }

@@ -2,6 +2,10 @@
 
 mod cancel;
 mod child;
+mod timestamps;
+mod user_command;
 
 pub(crate) use cancel::{Cancel, catch_signals, exit_if_signalled};
-pub(crate) use child::{Child, Exit, Launch};
+pub(crate) use child::{Child, Exit, Input, Launch, Stream};
+pub(crate) use timestamps::with_timestamps_frozen;
+pub(crate) use user_command::{Sink, describe_exit, run_user_command};

@@ -7,6 +7,7 @@ use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::git::{FileMode, IndexEntry, IndexFlag, Object, Repository, advice};
 use crate::inspect::ChangeKind;
 use crate::object_id::ObjectFormat;
+use crate::text::first_few;
 
 pub(super) enum Judgement {
     Unchanged,
@@ -18,17 +19,19 @@ pub(super) enum Judgement {
 pub(super) struct Undecided {
     entry: IndexEntry,
     pub size: u64,
+    is_converted: bool,
     /// What the raw bytes give. It stands unless the attributes force line-end conversion.
     unless_forced_text: Option<Object>,
 }
 
 impl Undecided {
-    fn judgement(entry: IndexEntry, size: u64, unless_forced_text: Option<Object>) -> Judgement {
-        Judgement::Undecided(Self {
+    fn new(entry: IndexEntry, size: u64) -> Self {
+        Self {
             entry,
             size,
-            unless_forced_text,
-        })
+            is_converted: false,
+            unless_forced_text: None,
+        }
     }
 }
 
@@ -63,7 +66,10 @@ impl<'a> Judge<'a> {
         match self.reader.open(&entry.path) {
             Ok(OnDisk::File(file)) if entry.object.mode.is_file() => {
                 if is_converted || self.hashing == Hashing::Git {
-                    return Some(Ok(Undecided::judgement(entry, file.size, None)));
+                    return Some(Ok(Judgement::Undecided(Undecided {
+                        is_converted,
+                        ..Undecided::new(entry, file.size)
+                    })));
                 }
                 let mode = match file.is_executable {
                     true => FileMode::Executable,
@@ -92,7 +98,7 @@ impl<'a> Judge<'a> {
                 let (mode, id) = (FileMode::Symlink, self.format.hash("blob", &target));
                 Ok(match self.hashing {
                     Hashing::Auto => against_index(&entry, Object { mode, id }),
-                    Hashing::Git => Undecided::judgement(entry, 0, None),
+                    Hashing::Git => Judgement::Undecided(Undecided::new(entry, 0)),
                 })
             }
             // The flag asks for its absence, and already makes the verdict unknown.
@@ -122,7 +128,10 @@ fn by_hash(((entry, mode, size), hash): Hashed<InFlight>) -> Result<Judgement> {
     }
     // `text=auto` and `core.autocrlf` spare binary files, and files whose blob has CRLF.
     let is_spared = has_nul || id == entry.object.id;
-    Ok(Undecided::judgement(entry, size, is_spared.then_some(raw)))
+    Ok(Judgement::Undecided(Undecided {
+        unless_forced_text: is_spared.then_some(raw),
+        ..Undecided::new(entry, size)
+    }))
 }
 
 /// Settles `files` with at most four Git processes.
@@ -154,16 +163,33 @@ pub(super) fn ask_git(repo: &Repository, files: &[Undecided]) -> Result<Vec<Judg
         return Ok(judgements);
     }
     for_git.sort_by_key(|entry| &entry.path);
-    let hashed = repo.hash_through_git(&for_git)?;
-    for entry in for_git {
-        let object = hashed.get(&entry.path).ok_or_else(|| {
-            Diagnostic::new(Code::GitFailed, "git update-index did not hash it")
-                .at(&entry.path)
-                .try_running(advice::show_attributes(repo.top(), &entry.path))
-        })?;
-        judgements.push(against_index(entry, *object));
-    }
+    let paths: Vec<_> = for_git.iter().map(|entry| entry.path.as_str()).collect();
+    let hashed = repo
+        .hash_through_git(&paths, &for_git)
+        .map_err(|problem| name_suspects(repo, problem, files))?;
+    judgements.extend(for_git.iter().map(|entry| match hashed.get(&entry.path) {
+        Some(object) => against_index(entry, *object),
+        None => Judgement::Changed(entry.path.clone(), ChangeKind::Modified),
+    }));
     Ok(judgements)
+}
+
+/// Git does not say which filter hung, but only a converted file can have one.
+fn name_suspects(repo: &Repository, problem: Diagnostic, files: &[Undecided]) -> Diagnostic {
+    let suspects = || {
+        files
+            .iter()
+            .filter(|it| it.is_converted)
+            .map(|it| it.entry.path.as_str())
+    };
+    match suspects().next() {
+        Some(first) if problem.path.is_none() => {
+            let message = format!("{}, converting {}", problem.message, first_few(suspects()));
+            Diagnostic::new(problem.code, message)
+                .try_running(advice::show_attributes(repo.top(), first))
+        }
+        _ => problem,
+    }
 }
 
 fn against_index(entry: &IndexEntry, actual: Object) -> Judgement {

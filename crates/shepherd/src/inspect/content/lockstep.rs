@@ -66,12 +66,13 @@ impl<Tag> Lockstep<Tag> {
             return None;
         };
         loop {
-            for _ in 0..2 {
-                if let Some(end) = old.refill(self.cancel) {
-                    self.waiting = Some(new);
-                    return Some(self.close(old, end));
-                }
-                std::mem::swap(&mut old, &mut new);
+            if let Some(end) = old.refill(self.cancel) {
+                self.waiting = Some(new);
+                return Some(self.close(old, end));
+            }
+            if let Some(end) = new.refill(self.cancel) {
+                self.waiting = Some(old);
+                return Some(self.close(new, end));
             }
             let length = old.unhashed.len().min(new.unhashed.len()) / STEP * STEP;
             let (left, right) = (old.take(length), new.take(length));

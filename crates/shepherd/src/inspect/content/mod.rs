@@ -8,7 +8,7 @@ mod lockstep;
 mod reader;
 
 use std::sync::mpsc::sync_channel;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use rayon::prelude::*;
 
@@ -16,6 +16,7 @@ use super::Options;
 use super::verdict::{Findings, Outcome};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::git::{IndexEntry, Repository};
+use crate::parallel::lock;
 use judge::{Judge, Judgement, Undecided};
 use reader::Worktree;
 
@@ -27,13 +28,13 @@ const GIT_BATCH: usize = 2048;
 const GIT_SHARE_BYTES: u64 = 4 << 20;
 
 /// Who hashes the tracked files. Both ways give the same verdict.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Hashing {
-    /// In-process, except where a filter or a line-end rule could act
+    /// In-process, except where a filter or a line-end rule could act.
     #[default]
     Auto,
-    /// Every file through Git
+    /// Every file through Git.
     Git,
 }
 
@@ -126,7 +127,7 @@ impl Run<'_> {
         }
         match judge::ask_git(self.repo, files) {
             Ok(judgements) => judgements.into_iter().for_each(|it| self.record(Ok(it))),
-            Err(problem) => self.fail(problem),
+            Err(problem) => self.record(Err(problem)),
         }
     }
 
@@ -160,9 +161,4 @@ impl Run<'_> {
             None => Ok(std::mem::take(&mut *lock(&self.found))),
         }
     }
-}
-
-/// A panic under one of these locks still reaches the caller, through the scope.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

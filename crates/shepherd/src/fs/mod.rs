@@ -1,11 +1,15 @@
 //! File access that several features share.
 
+mod folder;
+
 use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{Mode, OFlags};
 use tempfile::TempDir;
+
+pub(crate) use folder::{Folder, symlink_refused};
 
 use crate::diagnostic::{Code, Diagnostic, Result};
 
@@ -59,6 +63,35 @@ pub(crate) fn read_small(path: &Path) -> Result<Option<Vec<u8>>> {
     }
 }
 
+/// The text of a file that a person edits, without the byte order mark that an editor may add.
+pub(crate) fn decode<'a>(bytes: &'a [u8], path: &Path) -> Result<&'a str> {
+    let text = str::from_utf8(bytes)
+        .ok()
+        .filter(|text| !text.contains('\0'));
+    let text = text.ok_or_else(|| {
+        Diagnostic::new(Code::InvalidFile, "is not UTF-8 text; save it as UTF-8").at(path)
+    })?;
+    Ok(text.trim_start_matches('\u{feff}'))
+}
+
+/// Parses a TOML file that a person edits. An error names the line.
+pub(crate) fn parse_toml<T: serde::de::DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
+    let text = decode(bytes, path)?;
+    toml::from_str(text).map_err(|error| {
+        let start = error.span().map_or(0, |span| span.start);
+        let line = 1 + text
+            .bytes()
+            .take(start)
+            .filter(|byte| *byte == b'\n')
+            .count();
+        Diagnostic::new(
+            Code::InvalidFile,
+            format!("line {line}: {}", error.message().trim()),
+        )
+        .at(path)
+    })
+}
+
 /// The entries of a folder in name order. A missing folder has none.
 pub(crate) fn children(folder: &Path) -> Result<Vec<PathBuf>> {
     let list = |entries: std::fs::ReadDir| entries.map(|entry| Ok(entry?.path())).collect();
@@ -69,13 +102,17 @@ pub(crate) fn children(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// A private folder that is deleted on drop, and that lies outside `worktree` even if `TMPDIR`
-/// does not.
-pub(crate) fn scratch_folder(worktree: &Path) -> Result<TempDir> {
-    let mut parent = canonical(&std::env::temp_dir())?;
-    if parent.starts_with(worktree) {
-        parent = PathBuf::from("/tmp");
-    }
+/// A private folder that is deleted on drop. It lies outside every worktree and outside
+/// `common_dir`, even if `TMPDIR` does not.
+pub(crate) fn scratch_folder(common_dir: &Path) -> Result<TempDir> {
+    let named = Some(std::env::temp_dir()).filter(|it| !it.as_os_str().is_empty());
+    let is_outside = |parent: &PathBuf| {
+        !parent.starts_with(common_dir) && !parent.ancestors().any(|it| it.join(".git").exists())
+    };
+    let parent = named
+        .map(|it| it.canonicalize().unwrap_or(it))
+        .filter(is_outside);
+    let parent = parent.unwrap_or("/tmp".into());
     TempDir::with_prefix_in("shepherd-", &parent)
-        .map_err(|error| Diagnostic::io("create a scratch folder", &parent, error))
+        .map_err(|error| Diagnostic::io("create a scratch folder in TMPDIR", &parent, error))
 }

@@ -1,4 +1,4 @@
-//! Questions about refs and ancestry.
+//! What a worktree has checked out, and the operation markers beside its HEAD.
 
 use std::collections::BTreeSet;
 
@@ -33,14 +33,6 @@ impl Head {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Ancestry {
-    Proven,
-    Disproven,
-    /// Not found, but the history is shallow.
-    Unproven,
-}
-
 impl Repository {
     pub fn head(&self) -> Result<Head> {
         let reply = self
@@ -68,33 +60,6 @@ impl Repository {
         let branch: FullRef = reply.parse(|text| text.parse().ok())?;
         let exists = self.strict("show-ref").args(["--exists", branch.as_str()]);
         Ok(exists.ask(2)?.is_none().then_some(branch))
-    }
-
-    /// What exactly this ref names, with tags peeled. `rev-parse` would fall back to other refs.
-    pub fn resolve(&self, name: &FullRef) -> Result<Option<ObjectId>> {
-        let reply = self
-            .strict("show-ref")
-            .args(["--verify", "--dereference", name.as_str()])
-            .reply()?;
-        if reply.code == Some(128) && reply.stderr.contains("not a valid ref") {
-            return Ok(None);
-        }
-        let peeled = |text: &str| text.lines().last()?.split(' ').next()?.parse().ok();
-        reply.success()?.parse(peeled).map(Some)
-    }
-
-    pub fn ancestry(&self, ancestor: ObjectId, descendant: ObjectId) -> Result<Ancestry> {
-        let question = self
-            .strict("merge-base")
-            .arg("--is-ancestor")
-            .args([ancestor.to_string(), descendant.to_string()]);
-        Ok(if ancestor == descendant || question.ask(1)?.is_some() {
-            Ancestry::Proven
-        } else if self.is_shallow {
-            Ancestry::Unproven
-        } else {
-            Ancestry::Disproven
-        })
     }
 
     /// Which of these per-worktree markers exist. Under reftable some of them are refs, not files.

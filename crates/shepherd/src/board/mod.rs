@@ -1,0 +1,229 @@
+//! The board: every worktree's work, history, evidence and scope, and what stands in its way.
+
+mod history;
+mod obstacles;
+mod overlap;
+mod report;
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
+
+pub(crate) use history::{History, Standing};
+pub(crate) use report::Report;
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::evidence::{Content, Evidence, Gate, Shelf};
+use crate::git::{Diff, Merge, Repository, Simulation, Tip};
+use crate::home::Home;
+use crate::inspect::{self, Options, Snapshot, Verdict};
+use crate::object_id::ObjectId;
+use crate::parallel::{self, Memo};
+use crate::project::{Lane, Project};
+use crate::records::{AllowedPaths, Field};
+
+/// All that is known of one lane.
+pub(crate) struct Row<'a> {
+    pub lane: &'a Lane,
+    pub head: Option<ObjectId>,
+    pub verdict: Verdict,
+    pub base: Option<Tip>,
+    pub history: Option<Arc<History>>,
+    pub evidence: Evidence,
+    pub scope: Scope,
+    /// Other lanes whose commits conflict with this one's.
+    pub rivals: Vec<&'a Lane>,
+    /// What could not be found out, other than cleanliness.
+    pub problems: Vec<Diagnostic>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Scope {
+    /// No ledger lists allowed paths.
+    Unset,
+    Within,
+    Outside(Vec<String>),
+    Unknown,
+}
+
+/// Assesses lanes, and shares between them whatever they have in common.
+pub(crate) struct Board<'a> {
+    project: &'a Project,
+    /// Replaces every lane's own base.
+    base: Option<Tip>,
+    bases: Memo<Option<&'a str>, Result<Tip>>,
+    gates: Memo<ObjectId, Result<Arc<Gate>>>,
+    diffs: Memo<[ObjectId; 2], Result<Arc<Diff>>>,
+    histories: Memo<[ObjectId; 2], Result<Arc<History>>>,
+    simulation: OnceLock<Result<Simulation<'a>>>,
+}
+
+impl<'a> Board<'a> {
+    pub fn new(project: &'a Project, base: Option<Tip>) -> Self {
+        Self {
+            project,
+            base,
+            bases: Memo::default(),
+            gates: Memo::default(),
+            diffs: Memo::default(),
+            histories: Memo::default(),
+            simulation: OnceLock::new(),
+        }
+    }
+
+    /// One row for each of `lanes`. A lane that cannot be read gets a row that says so.
+    pub fn rows(&self, lanes: &[&'a Lane], options: Options<'_>) -> Vec<Row<'a>> {
+        parallel::map(lanes, |lane| self.row(lane, options))
+    }
+
+    /// Fills in each row's conflicts with all the other lanes of the project.
+    pub fn find_rivals(&self, rows: &mut [Row<'a>]) {
+        let lanes = &self.project.lanes;
+        let row_of = |lane: &Lane| rows.iter().position(|row| std::ptr::eq(row.lane, lane));
+        let histories = parallel::map(lanes, |lane| match row_of(lane) {
+            Some(row) => rows[row].history.clone(),
+            None => self
+                .history(&self.base_of(lane).ok()?, lane.registration.head?)
+                .ok(),
+        });
+        let pending = std::iter::zip(lanes, histories).filter_map(|(lane, history)| {
+            Some((lane, row_of(lane), history.filter(|it| it.is_pending())?))
+        });
+        let pending: Vec<_> = pending.collect();
+
+        let pairs = pending.iter().enumerate().flat_map(|(position, left)| {
+            pending[..position].iter().map(move |right| [left, right])
+        });
+        let pairs: Vec<_> = pairs
+            .filter(|[(_, left_row, left), (_, right_row, right)]| {
+                left_row.or(*right_row).is_some()
+                    && overlap::may_conflict(&left.changed, &right.changed)
+            })
+            .collect();
+        let merges = parallel::map(&pairs, |[(.., left), (.., right)]| {
+            self.simulation()?.merge(left.head, right.head)
+        });
+        for ([left, right], merge) in std::iter::zip(pairs, merges) {
+            for ((_, row, _), (other, ..)) in [(left, right), (right, left)] {
+                match (row.and_then(|row| rows.get_mut(row)), &merge) {
+                    (Some(row), Ok(Merge::Conflict(_))) => row.rivals.push(other),
+                    (Some(row), Err(problem)) => row.problems.push(problem.clone()),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    pub fn simulation(&self) -> Result<&Simulation<'a>> {
+        let simulation = self
+            .simulation
+            .get_or_init(|| Simulation::new(&self.project.store));
+        simulation.as_ref().map_err(Clone::clone)
+    }
+
+    fn row(&self, lane: &'a Lane, options: Options<'_>) -> Row<'a> {
+        let mut problems = Vec::from_iter(lane.record_fault.clone());
+        let opened = self
+            .project
+            .open_lane(lane)
+            .and_then(|repo| Ok((Snapshot::take(&repo)?, repo)));
+        let (head, verdict) = match &opened {
+            Ok((start, repo)) => {
+                problems.extend(self.check_branch(lane, repo, start).err());
+                (start.head.commit(), inspect::inspect(repo, start, options))
+            }
+            Err(problem) => (lane.registration.head, Verdict::from(problem.clone())),
+        };
+        let base = self.base_of(lane).map_err(|it| problems.push(it)).ok();
+        let history = base
+            .as_ref()
+            .zip(head)
+            .map(|(base, head)| self.history(base, head));
+        let history = history.and_then(|history| history.map_err(|it| problems.push(it)).ok());
+        let evidence = opened
+            .ok()
+            .map(|(start, repo)| self.evidence(&repo, &start, &verdict, base.as_ref()));
+        let evidence = evidence.and_then(|evidence| evidence.map_err(|it| problems.push(it)).ok());
+        Row {
+            lane,
+            head,
+            scope: scope(lane, &verdict, history.as_deref()),
+            verdict,
+            base,
+            history,
+            evidence: evidence.unwrap_or_default(),
+            rivals: Vec::new(),
+            problems,
+        }
+    }
+
+    fn check_branch(&self, lane: &Lane, repo: &Repository, start: &Snapshot) -> Result<()> {
+        if let Some(listed) = lane.branch() {
+            inspect::identity::check_branch(repo, &start.head, listed)?;
+        }
+        self.project.check_branch_unshared(repo, lane)
+    }
+
+    fn base_of(&self, lane: &'a Lane) -> Result<Tip> {
+        let name = lane.field(Field::BaseRef);
+        (self.base.clone()).map_or_else(|| self.bases.get(name, || self.project.base(name)), Ok)
+    }
+
+    fn diff(&self, before: ObjectId, after: ObjectId) -> Result<Arc<Diff>> {
+        self.diffs.get([before, after], || {
+            self.project.store.diff(before, after).map(Arc::new)
+        })
+    }
+
+    fn history(&self, base: &Tip, head: ObjectId) -> Result<Arc<History>> {
+        self.histories.get([base.commit, head], || {
+            History::between(self, base, head).map(Arc::new)
+        })
+    }
+
+    fn evidence(
+        &self,
+        repo: &Repository,
+        start: &Snapshot,
+        verdict: &Verdict,
+        base: Option<&Tip>,
+    ) -> Result<Evidence> {
+        let read = |base: &Tip| {
+            self.gates
+                .get(base.commit, || Gate::at(repo, base).map(Arc::new))
+        };
+        let gate = base.map(read).transpose()?.unwrap_or_default();
+        let shelf = Shelf::of(&Home::locate()?, repo);
+        Evidence::assess(repo, &shelf, &gate, || {
+            Content::of(repo, start, verdict).ok()
+        })
+    }
+}
+
+fn scope(lane: &Lane, verdict: &Verdict, history: Option<&History>) -> Scope {
+    let patterns = lane
+        .record
+        .as_ref()
+        .map_or(&[][..], |it| &it.ledger.allowed_paths);
+    let allowed = match AllowedPaths::new(patterns) {
+        Ok(_) if patterns.is_empty() && lane.record_fault.is_none() => return Scope::Unset,
+        Ok(allowed) if !patterns.is_empty() => allowed,
+        _ => return Scope::Unknown,
+    };
+    let committed = history.into_iter().flat_map(|it| it.changed.files.keys());
+    let uncommitted = verdict
+        .changes()
+        .iter()
+        .filter(|it| !it.kind.is_operation());
+    let touched = committed.chain(uncommitted.map(|change| &change.path));
+    let outside: BTreeSet<_> = touched
+        .filter(|path| !allowed.allows(path))
+        .cloned()
+        .collect();
+    if !outside.is_empty() {
+        Scope::Outside(outside.into_iter().collect())
+    } else if history.is_some() && verdict.dirty().is_some() && lane.record_fault.is_none() {
+        Scope::Within
+    } else {
+        Scope::Unknown
+    }
+}

@@ -1,0 +1,35 @@
+//! Flags that several commands share.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::diagnostic::Result;
+use crate::process::Cancel;
+use crate::project::Project;
+
+#[derive(clap::Args)]
+pub(super) struct Common {
+    /// Act as if started in this folder
+    #[arg(long, value_name = "PROJECT")]
+    root: Option<PathBuf>,
+    /// Print a JSON report
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Common {
+    pub fn project(&self, timeout: Option<Duration>) -> Result<Project> {
+        let folder = self.root.as_deref().unwrap_or(Path::new("."));
+        Project::open(
+            &std::path::absolute(folder).unwrap_or(folder.to_owned()),
+            Cancel::after(timeout),
+        )
+    }
+}
+
+pub(super) fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds| *seconds > 0.0);
+    seconds
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .ok_or("expected a number of seconds above zero")
+}

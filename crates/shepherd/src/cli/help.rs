@@ -1,0 +1,72 @@
+//! Lists the commands by the stage of a lane's life. Clap has no headings for subcommands.
+
+use std::fmt::Write;
+
+use clap::Command;
+
+const STAGES: [(&str, &[&str]); 3] = [
+    ("Start", &["init", "lane"]),
+    ("Verify", &["status", "lane-check", "verify"]),
+    ("Hand over", &["land"]),
+];
+
+pub(super) fn grouped(cli: Command) -> Command {
+    let (heading, literal) = (
+        cli.get_styles().get_header(),
+        cli.get_styles().get_literal(),
+    );
+    let mut template = "{about}\n\n{usage-heading} {usage}\n".to_owned();
+    for (stage, names) in STAGES {
+        let _ = writeln!(template, "\n{heading}{stage}:{heading:#}");
+        for command in names.iter().filter_map(|name| cli.find_subcommand(name)) {
+            let (name, about) = (command.get_name(), command.get_about().unwrap_or_default());
+            let _ = writeln!(template, "  {literal}{name:<12}{literal:#} {about}");
+        }
+    }
+    let _ = write!(
+        template,
+        "\n{heading}Options:{heading:#}\n{{options}}{{after-help}}"
+    );
+    cli.help_template(template)
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+    use crate::cli::Cli;
+
+    #[test]
+    fn every_command_has_a_stage() {
+        let listed: Vec<_> = STAGES
+            .iter()
+            .flat_map(|(_, names)| *names)
+            .copied()
+            .collect();
+        let cli = Cli::command();
+        assert_eq!(
+            Vec::from_iter(cli.get_subcommands().map(Command::get_name)),
+            listed
+        );
+    }
+
+    #[test]
+    fn every_command_has_examples_that_parse() {
+        let cli = Cli::command();
+        for command in cli.get_subcommands() {
+            let help = command
+                .get_after_help()
+                .unwrap()
+                .to_string()
+                .replace("\\\n", "");
+            let examples = help.lines().filter(|line| line.starts_with("  shepherd "));
+            let examples: Vec<_> = examples.collect();
+            assert!(!examples.is_empty(), "{}", command.get_name());
+            for example in examples {
+                let words = shlex::split(example.split(['|', '>']).next().unwrap()).unwrap();
+                Cli::command().try_get_matches_from(words).unwrap();
+            }
+        }
+    }
+}

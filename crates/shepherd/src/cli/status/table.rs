@@ -1,0 +1,134 @@
+//! The board: one row for each worktree, with its next command beneath, in 80 columns.
+
+use std::path::Path;
+
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use super::cells::{self, Cell};
+use super::nearby;
+use crate::board::Row;
+use crate::cli::render::{self, HEADING, PLAIN, QUIET, paint};
+use crate::diagnostic::Code;
+use crate::evidence::CheckState;
+use crate::text::{ShellCommand, escape_controls};
+
+const WIDTH: usize = 80;
+const GAP: usize = 2;
+const HEADINGS: [&str; 6] = ["LANE", "WORK", "COMMITS", "CHECKS", "SCOPE", "CONFLICTS"];
+
+pub(super) fn render(rows: &[Row<'_>], here: &Path) -> String {
+    let headings = HEADINGS.map(|heading| (QUIET, heading.to_owned()));
+    let lines: Vec<_> = rows.iter().map(|row| cells_of(row, here)).collect();
+    let widths = fit(lines.iter().chain([&headings]));
+    let mut text = line(&headings, widths);
+    for (row, cells) in std::iter::zip(rows, &lines) {
+        text += &line(cells, widths);
+        text.extend(notes(row, here));
+    }
+    text
+}
+
+fn cells_of(row: &Row<'_>, here: &Path) -> [Cell; 6] {
+    let name = match row.lane.branch() {
+        Some(branch) => branch.short().to_owned(),
+        None => format!("{} (detached)", nearby(row, here).display()),
+    };
+    let checks = cells::check_state(row.evidence.state);
+    [
+        (HEADING, name),
+        cells::work(row),
+        cells::commits(row),
+        checks,
+        cells::scope(row),
+        cells::conflicts(row),
+    ]
+    .map(|(style, text)| (style, escape_controls(&text)))
+}
+
+/// Only the two columns of names give way.
+fn fit<'a>(lines: impl Iterator<Item = &'a [Cell; 6]>) -> [usize; 6] {
+    let mut widths = lines.fold([0; 6], |widths, cells| {
+        std::array::from_fn(|column| widths[column].max(cells[column].1.width()))
+    });
+    let [lane, middle @ .., conflicts] = &mut widths;
+    let room = WIDTH.saturating_sub(middle.iter().sum::<usize>() + 5 * GAP);
+    *lane = (*lane).min(
+        room.saturating_sub(HEADINGS[5].len())
+            .max(HEADINGS[0].len()),
+    );
+    *conflicts = (*conflicts).min(room.saturating_sub(*lane).max(HEADINGS[5].len()));
+    widths
+}
+
+fn line(cells: &[Cell; 6], widths: [usize; 6]) -> String {
+    let padded = std::iter::zip(cells, widths).map(|((style, text), width)| {
+        let text = shorten(text, width);
+        paint(*style, &text) + &" ".repeat(width.saturating_sub(text.width()) + GAP)
+    });
+    format!("{}\n", padded.collect::<String>().trim_end())
+}
+
+/// The lines beneath a row: why it is unknown, which command passed, and what to run.
+fn notes(row: &Row<'_>, here: &Path) -> Vec<String> {
+    let note = |label: &str, style, text: &str| {
+        let room = WIDTH - label.len() - 3;
+        format!(
+            "  {} {}\n",
+            paint(QUIET, label),
+            paint(style, shorten(&escape_controls(text), room))
+        )
+    };
+    let mut notes = Vec::new();
+    if let Some(problem) = row.verdict.doubts().iter().chain(&row.problems).next() {
+        let is_about_file = problem.path.as_ref().is_some_and(|it| !it.starts_with('/'));
+        let text = match problem.code {
+            _ if is_about_file => problem.to_string(),
+            Code::InvalidFile | Code::LedgerMismatch => format!("a ledger: {}", problem.message),
+            _ => problem.message.clone(),
+        };
+        notes.push(note("why:", PLAIN, &text));
+    }
+    // With no required checks any pass counts, so readers need to see what it was.
+    let is_shown = |it: &&crate::evidence::Standing| {
+        !it.required && matches!(it.state, CheckState::Passed | CheckState::Failed)
+    };
+    for check in row.evidence.checks.iter().filter(is_shown) {
+        let command = ShellCommand::of(check.command.iter().flatten()).to_string();
+        notes.push(note(
+            &format!("{}:", cells::check_state(check.state).1),
+            PLAIN,
+            &command,
+        ));
+    }
+    if let Some(next) = row.next(&nearby(row, here)) {
+        // A command is never cut. The details have room for a long one.
+        let details = ShellCommand::new("shepherd")
+            .args(["status", &row.lane.name])
+            .to_string();
+        let fits = escape_controls(&next).width() <= WIDTH - "  next: ".len();
+        notes.push(format!(
+            "  {} {}\n",
+            paint(QUIET, "next:"),
+            render::command(if fits { &next } else { &details })
+        ));
+    }
+    notes
+}
+
+/// Cuts the middle, since names tend to differ at their ends.
+fn shorten(text: &str, width: usize) -> String {
+    if text.width() <= width {
+        return text.to_owned();
+    }
+    let within = |mut room: usize| {
+        move |c: &char| {
+            room.checked_sub(c.width().unwrap_or(0))
+                .map(|rest| room = rest)
+                .is_some()
+        }
+    };
+    let start: String = text.chars().take_while(within(width / 2)).collect();
+    let rest = width.saturating_sub(start.width() + 1);
+    let end: Vec<_> = text.chars().rev().take_while(within(rest)).collect();
+    format!("{start}…{}", String::from_iter(end.into_iter().rev()))
+}

@@ -1,0 +1,74 @@
+//! `shepherd verify`
+
+use super::common::Common;
+use super::render::{self, BAD, GOOD, PLAIN, paint};
+use super::{Passed, output};
+use crate::diagnostic::Result;
+use crate::evidence::{self, Outcome, Request, Verified};
+use crate::process::Stream;
+
+const EXAMPLES: &str = "\
+Examples:
+  shepherd verify -- cargo test
+  shepherd verify --lane parser --name lint -- cargo clippy";
+
+/// Run a check, and keep a receipt bound to the lane's content
+///
+/// The receipt survives a commit of the same content, and any edit makes it stale. It passes only
+/// if the command succeeds and the content does not change meanwhile.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    /// The name of the check [default: default]
+    #[arg(long, value_name = "CHECK")]
+    name: Option<String>,
+    /// Run at the top level of this lane, not in the current folder
+    #[arg(long)]
+    lane: Option<String>,
+    #[command(flatten)]
+    common: Common,
+    /// The command, run with no shell [default: the one that the project gives for --name]
+    #[arg(last = true, required_unless_present = "name")]
+    command: Vec<String>,
+}
+
+pub(super) fn run(args: Args) -> Result<Passed> {
+    let request = Request {
+        lane: args.lane.as_deref(),
+        check: args.name.as_deref(),
+        command: &args.command,
+    };
+    let json = args.common.json;
+    let mut relay =
+        |stream, bytes: &[u8]| output::relay(if json { Stream::Stderr } else { stream }, bytes);
+    let verified = evidence::verify(&args.common.project(None)?, &request, &mut relay)?;
+    match json {
+        true => output::json(&verified)?,
+        false => output::note(&summary(&verified)),
+    }
+    Ok(verified.ok)
+}
+
+fn summary(verified: &Verified) -> String {
+    let check = paint(PLAIN, &verified.check);
+    let mut text: String = verified.warnings.iter().map(render::warning).collect();
+    text += &match (verified.outcome, verified.tree_after) {
+        (Outcome::Passed, Some(tree)) => format!(
+            "{} check {check} on tree {:.12}\n",
+            paint(GOOD, "passed:"),
+            tree
+        ),
+        (Outcome::ContentUnknown, _) => format!(
+            "{} check {check} ran on unknown content\n",
+            paint(BAD, "failed:")
+        ),
+        _ => format!("{} check {check}\n", paint(BAD, "failed:")),
+    };
+    text.extend(
+        verified
+            .diagnostics
+            .iter()
+            .map(|it| render::labelled("  -", it)),
+    );
+    text
+}

@@ -1,0 +1,67 @@
+//! The checks that a project requires. They are read from the base, where a lane cannot edit them.
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::receipt::Receipt;
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::fs;
+use crate::git::{Store, Tip};
+use crate::id::Id;
+
+const CONFIG: &str = ".shepherd/config.toml";
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Gate {
+    #[serde(default)]
+    version: Option<u32>,
+    #[serde(default, rename = "check")]
+    pub(super) required: Vec<Required>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Required {
+    pub name: Id,
+    /// If given, only this command, run at the top level, counts.
+    pub command: Option<Vec<String>>,
+}
+
+impl Gate {
+    pub fn at(store: &Store, base: &Tip) -> Result<Self> {
+        let Some(bytes) = store.file_in(base.commit, CONFIG)? else {
+            return Ok(Self::default());
+        };
+        let place = format!("{}:{CONFIG}", base.name.short());
+        let gate: Self = fs::parse_toml(&bytes, Path::new(&place))?;
+        let is_repeated = |it: &&Required| {
+            gate.required
+                .iter()
+                .filter(|other| other.name == it.name)
+                .count()
+                > 1
+        };
+        let is_empty = |it: &&Required| it.command.as_ref().is_some_and(Vec::is_empty);
+        let message = if let Some(version @ (0 | 2..)) = gate.version {
+            format!("has version {version}, and this Shepherd reads version 1")
+        } else if let Some(check) = gate.required.iter().find(is_repeated) {
+            format!("names the check {} twice", check.name)
+        } else if let Some(check) = gate.required.iter().find(is_empty) {
+            format!("gives the check {} an empty command", check.name)
+        } else {
+            return Ok(gate);
+        };
+        Err(Diagnostic::new(Code::InvalidFile, message).at(place))
+    }
+}
+
+impl Required {
+    pub fn is_run_by(&self, receipt: &Receipt) -> bool {
+        match &self.command {
+            Some(command) => *command == receipt.command && receipt.folder == Path::new("."),
+            None => self.name == receipt.check,
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! Questions about commits and the differences between them.
+
+use std::collections::BTreeMap;
+
+use super::entry::{parse_path, parse_tree_entry};
+use super::invocation::unexpected;
+use super::{FileMode, Listing, Object, Store, TreeEntry};
+use crate::diagnostic::Result;
+use crate::object_id::ObjectId;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Ancestry {
+    Proven,
+    Disproven,
+    /// Not found, but the history is shallow.
+    Unproven,
+}
+
+/// What a path held before and after. `None` is absence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Delta {
+    pub before: Option<Object>,
+    pub after: Option<Object>,
+}
+
+/// The difference between two trees, with a rename as a deletion and an addition.
+#[derive(Debug, Default)]
+pub(crate) struct Diff {
+    pub files: BTreeMap<String, Delta>,
+    /// Folders that are gone altogether.
+    pub removed_folders: Vec<String>,
+}
+
+impl Store {
+    pub fn ancestry(&self, ancestor: ObjectId, descendant: ObjectId) -> Result<Ancestry> {
+        let question = self
+            .query("merge-base")
+            .arg("--is-ancestor")
+            .ids([ancestor, descendant]);
+        Ok(if ancestor == descendant || question.ask(1)?.is_some() {
+            Ancestry::Proven
+        } else if self.is_shallow {
+            Ancestry::Unproven
+        } else {
+            Ancestry::Disproven
+        })
+    }
+
+    /// The best common ancestors: none for unrelated histories, several after criss-cross merges.
+    pub fn merge_bases(&self, left: ObjectId, right: ObjectId) -> Result<Vec<ObjectId>> {
+        match self
+            .query("merge-base")
+            .arg("--all")
+            .ids([left, right])
+            .ask(1)?
+        {
+            Some(reply) => reply.ids(),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// How many commits only `left` has, and how many only `right`.
+    pub fn divergence(&self, left: ObjectId, right: ObjectId) -> Result<(usize, usize)> {
+        let range = format!("{left}...{right}");
+        let count = self
+            .query("rev-list")
+            .args(["--left-right", "--count", &range, "--"]);
+        count.run()?.parse(|text| {
+            let (left, right) = text.split_once('\t')?;
+            left.parse().ok().zip(right.parse().ok())
+        })
+    }
+
+    /// The last few commits after `since` and up to `tip` that added or removed `blob`.
+    pub fn commits_touching(
+        &self,
+        blob: ObjectId,
+        since: ObjectId,
+        tip: ObjectId,
+    ) -> Result<Vec<ObjectId>> {
+        self.query("log")
+            .args([
+                "--format=%H",
+                "--no-show-signature",
+                "--no-patch",
+                "--no-renames",
+                "-n8",
+            ])
+            .args([
+                format!("--find-object={blob}"),
+                format!("{since}..{tip}"),
+                "--".into(),
+            ])
+            .run()?
+            .ids()
+    }
+
+    pub fn tree_of(&self, commit: ObjectId) -> Result<ObjectId> {
+        let peel = self
+            .query("rev-parse")
+            .args(["--verify", &format!("{commit}^{{tree}}")]);
+        peel.run()?.parse(|text| text.parse().ok())
+    }
+
+    pub fn tree_entries(&self, tree: ObjectId) -> Result<Listing<TreeEntry>> {
+        let list = self.query("ls-tree").args(["-r", "-z", "--full-tree"]);
+        list.ids([tree]).list(parse_tree_entry)
+    }
+
+    /// The content of a file of at most 1 MiB in `commit`, if there is one at `path`.
+    pub fn file_in(&self, commit: ObjectId, path: &'static str) -> Result<Option<Vec<u8>>> {
+        let list = self
+            .query("ls-tree")
+            .args(["-z", "--full-tree"])
+            .ids([commit]);
+        let entries: Vec<TreeEntry> = list.arg(path).list(parse_tree_entry)?.collect()?;
+        let read = |entry: &TreeEntry| {
+            self.query("cat-file")
+                .arg("blob")
+                .ids([entry.object.id])
+                .run()
+        };
+        entries
+            .first()
+            .map(|entry| Ok(read(entry)?.stdout))
+            .transpose()
+    }
+
+    pub fn diff(&self, before: ObjectId, after: ObjectId) -> Result<Diff> {
+        diff_through(self.query("diff-tree"), before, after)
+    }
+}
+
+pub(super) fn diff_through(
+    diff_tree: super::invocation::Invocation,
+    before: ObjectId,
+    after: ObjectId,
+) -> Result<Diff> {
+    let mut diff = Diff::default();
+    if before == after {
+        return Ok(diff);
+    }
+    let mut fields = diff_tree
+        .args([
+            "-r",
+            "-t",
+            "-z",
+            "--raw",
+            "--no-renames",
+            "--ignore-submodules=none",
+        ])
+        .ids([before, after])
+        .arg("--")
+        .list(parse_path)?;
+    while let Some(header) = fields.pull()? {
+        let (delta, path) = (parse_delta(&header).zip(fields.pull()?))
+            .ok_or_else(|| unexpected("diff-tree", header.as_bytes()))?;
+        let is_folder = |side: Option<Object>| side.is_some_and(|it| it.mode == FileMode::Tree);
+        if is_folder(delta.before) && delta.after.is_none() {
+            diff.removed_folders.push(path);
+        } else if !is_folder(delta.after) {
+            diff.files.insert(path, delta);
+        }
+    }
+    Ok(diff)
+}
+
+/// Parses `:MODE MODE ID ID STATUS`.
+fn parse_delta(header: &str) -> Option<Delta> {
+    let fields: Vec<_> = header
+        .strip_prefix(':')?
+        .split(' ')
+        .map(str::as_bytes)
+        .collect();
+    let [old_mode, new_mode, old_id, new_id, _] = fields[..] else {
+        return None;
+    };
+    let side = |mode: &[u8], id| match mode {
+        b"000000" => Some(None),
+        _ => Object::parse(mode, id).ok().map(Some),
+    };
+    Some(Delta {
+        before: side(old_mode, old_id)?,
+        after: side(new_mode, new_id)?,
+    })
+}

@@ -1,0 +1,40 @@
+//! The script that carries out a plan.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use super::Step;
+use crate::board::Row;
+use crate::diagnostic::Result;
+use crate::git::Tip;
+use crate::template;
+use crate::text::quote;
+
+/// Every value that reaches the template is quoted for the shell, or is an object id.
+pub(super) fn render(
+    common_dir: &Path,
+    target: &Tip,
+    checkout: Option<&Path>,
+    rows: &[Row<'_>],
+    merges: &[Step],
+) -> Result<String> {
+    let path = |path: &Path| quote(&path.to_string_lossy()).into_owned();
+    let lane = |row: &Row<'_>| {
+        let branch = row.lane.branch().map(|branch| quote(branch.as_str()));
+        json!({ "branch": branch, "worktree": path(row.lane.path()), "head": row.head })
+    };
+    let merge = |step: &Step| {
+        let message = format!("Merge {} into {}", step.lane, target.name.short());
+        json!({ "head": step.head, "tree": step.tree, "message": quote(&message) })
+    };
+    let values = json!({
+        "common_dir": path(common_dir),
+        "target": quote(target.name.as_str()),
+        "start": target.commit,
+        "checkout": checkout.map(path),
+        "lanes": Vec::from_iter(rows.iter().map(lane)),
+        "merges": Vec::from_iter(merges.iter().map(merge)),
+    });
+    template::render(template::embedded!("land.sh"), &values)
+}

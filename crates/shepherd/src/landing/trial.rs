@@ -1,0 +1,60 @@
+//! Runs a command on the combined tree, which catches lanes that pass alone and fail together.
+
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::fs;
+use crate::git::{Git, Repository, Simulation, TreeEntry};
+use crate::object_id::ObjectId;
+use crate::process::{Sink, describe_exit, run_user_command};
+use crate::project::{Lane, Project};
+
+pub(super) fn run(
+    project: &Project,
+    simulation: &Simulation<'_>,
+    tree: ObjectId,
+    lanes: &[&Lane],
+    command: &[String],
+    output: Sink<'_>,
+) -> Result<()> {
+    let Some(first) = lanes.first() else {
+        return Ok(());
+    };
+    let scratch = fs::scratch_folder(project.store.common_dir())?;
+    let gitlinks = simulation.export(tree, &project.open_lane(first)?, scratch.path())?;
+    let sources: Vec<_> = lanes.iter().map(|lane| lane.path().to_owned()).collect();
+    export_submodules(project.store.git(), &gitlinks, &sources, scratch.path())?;
+
+    let status = run_user_command(command, scratch.path(), output)?;
+    if status.success() {
+        return Ok(());
+    }
+    let message = format!(
+        "on the combined tree, the command {}",
+        describe_exit(status)
+    );
+    Err(Diagnostic::new(Code::CommandFailed, message))
+}
+
+/// Takes each submodule's files from whichever of the `sources` has its commit.
+fn export_submodules(
+    git: &Git,
+    gitlinks: &[TreeEntry],
+    sources: &[PathBuf],
+    into: &Path,
+) -> Result<()> {
+    for TreeEntry { path, object } in gitlinks {
+        let sources: Vec<_> = sources.iter().map(|source| source.join(path)).collect();
+        let has_commit = |folder: &PathBuf| {
+            let repo = Repository::discover(git, folder).ok()?;
+            (repo.top() == folder && repo.tree_of(object.id).is_ok()).then_some(repo)
+        };
+        let repo = sources.iter().find_map(has_commit).ok_or_else(|| {
+            let message = format!("no lane's submodule has the commit {}", object.id);
+            Diagnostic::new(Code::SubmoduleUnavailable, message).at(path)
+        })?;
+        let nested = Simulation::new(&repo)?.export(object.id, &repo, &into.join(path))?;
+        export_submodules(git, &nested, &sources, &into.join(path))?;
+    }
+    Ok(())
+}

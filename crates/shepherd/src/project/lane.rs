@@ -1,0 +1,56 @@
+//! One worktree, as Git lists it.
+
+use std::path::Path;
+
+use crate::diagnostic::Diagnostic;
+use crate::git::Registration;
+use crate::records::{Field, Record};
+use crate::refname::FullRef;
+use crate::text::display_path;
+
+#[derive(Debug)]
+pub(crate) struct Lane {
+    pub registration: Registration,
+    pub is_main: bool,
+    /// What to call it in a command: its branch where that is unambiguous, else its path.
+    pub name: String,
+    pub record: Option<Record>,
+    /// Why its ledger, or the lack of one, cannot be relied on.
+    pub record_fault: Option<Diagnostic>,
+}
+
+impl Lane {
+    pub(super) fn new(registration: Registration, is_main: bool) -> Self {
+        Self {
+            registration,
+            is_main,
+            name: String::new(),
+            record: None,
+            record_fault: None,
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.registration.path
+    }
+
+    pub fn branch(&self) -> Option<&FullRef> {
+        self.registration.branch.as_ref()
+    }
+
+    pub fn field(&self, field: Field) -> Option<&str> {
+        self.record.as_ref()?.ledger.get(field)
+    }
+}
+
+pub(super) fn give_names(lanes: &mut [Lane]) {
+    let branches: Vec<_> = lanes.iter().filter_map(Lane::branch).cloned().collect();
+    for lane in lanes {
+        let is_unique = |branch: &&FullRef| branches.iter().filter(|it| it == branch).count() == 1;
+        lane.name = match lane.branch().filter(is_unique) {
+            Some(branch) if branch.short().starts_with('-') => branch.to_string(),
+            Some(branch) => branch.short().to_owned(),
+            None => display_path(lane.path()),
+        };
+    }
+}

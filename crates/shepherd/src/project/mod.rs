@@ -1,0 +1,167 @@
+//! A repository's lanes: Git's own list of worktrees, each with the ledger that names it.
+
+mod lane;
+mod ledgers;
+mod recording;
+
+use std::path::{Path, PathBuf};
+
+pub(crate) use lane::Lane;
+pub(crate) use recording::{Observe, find_record, observed_ledger, records_root};
+
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::fs;
+use crate::git::{Git, Registration, Repository, Store, Tip};
+use crate::inspect::identity;
+use crate::process::Cancel;
+use crate::records::Field;
+use crate::text::{ShellCommand, first_few};
+
+pub(crate) struct Project {
+    pub store: Store,
+    /// The main worktree first, unless the repository is bare.
+    pub lanes: Vec<Lane>,
+    /// The canonical folder from which the project was opened.
+    pub here: PathBuf,
+    registrations: Vec<Registration>,
+}
+
+impl Project {
+    /// Opens the repository around `folder`.
+    pub fn open(folder: &Path, cancel: Cancel) -> Result<Self> {
+        let git = Git::locate(cancel)?;
+        let store = Store::discover(&git, folder)?;
+        let here = fs::canonical(folder)?;
+        let registrations = store.registrations()?;
+        let mut lanes = Vec::new();
+        for (position, registration) in registrations.iter().enumerate().filter(|(_, it)| !it.bare)
+        {
+            let mut lane = Lane::new(registration.clone(), position == 0);
+            if lane.is_main && lane.path() == store.common_dir() {
+                // Git lists a separate Git directory in place of its worktree.
+                let found = [&here, store.common_dir()].into_iter();
+                let mut found = found.filter_map(|it| Repository::discover(&git, it).ok());
+                if let Some(main) = found.find(|repo| !repo.is_linked()) {
+                    lane.registration.path = main.top().to_owned();
+                }
+            }
+            lanes.push(lane);
+        }
+        lane::give_names(&mut lanes);
+        ledgers::attach(&mut lanes, &here);
+        Ok(Self {
+            store,
+            lanes,
+            here,
+            registrations,
+        })
+    }
+
+    /// The lane that a person means by a branch, a path, a ledger's lane id or a folder's name.
+    pub fn find(&self, name: &str) -> Result<&Lane> {
+        let path = self.here.join(name);
+        let path = path.canonicalize().unwrap_or(path);
+        let is_exact = |lane: &&Lane| {
+            let is_branch = lane
+                .branch()
+                .is_some_and(|it| [it.as_str(), it.short()].contains(&name));
+            is_branch || (lane.path() == path && !name.is_empty())
+        };
+        let is_nickname = |lane: &&Lane| {
+            lane.record
+                .as_ref()
+                .is_some_and(|it| it.address.name.as_str() == name)
+                || lane.path().file_name().is_some_and(|it| it == name)
+        };
+        let mut found: Vec<_> = self.lanes.iter().filter(is_exact).collect();
+        if found.is_empty() && matches!(name.trim_end_matches('/'), "." | "..") {
+            found.extend(self.around(&path));
+        }
+        if found.is_empty() {
+            found.extend(self.lanes.iter().filter(is_nickname));
+        }
+        let message = match found[..] {
+            [lane] => return Ok(lane),
+            [] => format!("no worktree has the branch or path {name:?}"),
+            _ => {
+                let paths = first_few(found.iter().map(|lane| lane.path().display()));
+                format!("{name:?} could be {paths}; give the absolute path")
+            }
+        };
+        Err(no_such_lane(message))
+    }
+
+    /// The lane that the project was opened from.
+    pub fn current(&self) -> Result<&Lane> {
+        let repo = Repository::discover(self.store.git(), &self.here)?;
+        identity::check_registered(&repo, &self.registrations)?;
+        let lane = self.lanes.iter().find(|lane| lane.path() == repo.top());
+        lane.ok_or_else(|| no_such_lane("this folder is in no registered worktree".into()))
+    }
+
+    /// Opens a lane, once it is proven that its files, index and HEAD belong together.
+    pub fn open_lane(&self, lane: &Lane) -> Result<Repository> {
+        if lane.registration.prunable && !fs::exists(lane.path())? {
+            let problem = Diagnostic::new(Code::NotAWorktree, "the worktree's folder is gone");
+            return Err(problem
+                .at(lane.path())
+                .try_running(crate::git::advice::prune_worktrees()));
+        }
+        let repo = Repository::discover(self.store.git(), lane.path())?;
+        identity::check_top_level(&repo, lane.path())?;
+        identity::check_common_dir(&repo, self.store.common_dir())?;
+        identity::check_registered(&repo, &self.registrations)?;
+        Ok(repo)
+    }
+
+    /// Fails if another worktree uses the lane's branch too.
+    pub fn check_branch_unshared(&self, repo: &Repository, lane: &Lane) -> Result<()> {
+        let check = |branch| identity::check_branch_unshared(repo, &self.registrations, branch);
+        lane.branch().map_or(Ok(()), check)
+    }
+
+    /// The ref called `name`, or else the default branch.
+    pub fn base(&self, name: Option<&str>) -> Result<Tip> {
+        if let Some(name) = name {
+            return self.store.find_ref(name);
+        }
+        let of_main_worktree = || {
+            let main = self.registrations.first()?;
+            match main.bare {
+                true => self.store.head_branch().ok().flatten(),
+                false => main
+                    .branch
+                    .clone()
+                    .zip(main.head)
+                    .map(|(name, commit)| Tip { name, commit }),
+            }
+        };
+        self.store
+            .default_branch()?
+            .or_else(of_main_worktree)
+            .ok_or_else(|| {
+                Diagnostic::new(
+                    Code::BaseMissing,
+                    "there is no default branch with a commit; name a base",
+                )
+            })
+    }
+
+    /// The ref into which the lane is meant to land.
+    pub fn target_of(&self, lane: &Lane) -> Result<Tip> {
+        self.base(lane.field(Field::Target).or(lane.field(Field::BaseRef)))
+    }
+
+    fn around(&self, path: &Path) -> Option<&Lane> {
+        let containing = self
+            .lanes
+            .iter()
+            .filter(|lane| path.starts_with(lane.path()));
+        containing.max_by_key(|lane| lane.path().as_os_str().len())
+    }
+}
+
+fn no_such_lane(message: String) -> Diagnostic {
+    Diagnostic::new(Code::NoSuchLane, message)
+        .try_running(ShellCommand::new("shepherd").arg("status"))
+}

@@ -1,0 +1,98 @@
+//! Where a project's records go, and what Git can fill into a new ledger.
+
+use std::path::{Path, PathBuf};
+
+use super::Project;
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::fs;
+use crate::git::{Git, Repository, Store};
+use crate::id::Id;
+use crate::process::Cancel;
+use crate::records::{Address, Field, Ledger, Record};
+use crate::text::ShellCommand;
+
+/// The folder that the user named. Otherwise the main worktree, where records outlive their lanes.
+pub(crate) fn records_root(named: Option<&Path>) -> Result<PathBuf> {
+    if let Some(root) = named {
+        return fs::canonical(root);
+    }
+    let project = Project::open(Path::new("."), Cancel::default());
+    match project {
+        Ok(project) => project.records_root().map(Path::to_owned),
+        Err(problem) if problem.code == Code::NotAWorktree => fs::canonical(Path::new(".")),
+        Err(problem) => Err(problem),
+    }
+}
+
+impl Project {
+    pub fn records_root(&self) -> Result<&Path> {
+        match self.lanes.first().filter(|lane| lane.is_main) {
+            Some(main) => Ok(main.path()),
+            None => Ok(self.current()?.path()),
+        }
+    }
+}
+
+/// Looks in `root`, then above it and in the other worktrees of its repository.
+pub(crate) fn find_record(root: &Path, run: &Id, name: &Id) -> Result<Record> {
+    let root = fs::canonical(root)?;
+    let read = |root: &Path| {
+        let (root, run, name) = (root.to_owned(), run.clone(), name.clone());
+        Address { root, run, name }.read()
+    };
+    let elsewhere = || {
+        let project = Project::open(&root, Cancel::default()).ok()?;
+        let inside = |folder: &&Path| project.around(folder).is_some();
+        let tops = project.lanes.iter().map(|lane| lane.path());
+        tops.chain(root.ancestors().take_while(inside))
+            .find_map(read)
+    };
+    read(&root).or_else(elsewhere).ok_or_else(|| {
+        let create = ShellCommand::new("shepherd")
+            .args(["lane", "--run", run.as_str(), "--name", name.as_str()])
+            .args(["--worktree", "PATH", "--base-ref", "REF"]);
+        let message = format!("has no ledger for lane {name} of run {run}");
+        Diagnostic::new(Code::LedgerMissing, message)
+            .at(&root)
+            .try_running(create)
+    })
+}
+
+/// What to look at for a new ledger. Whatever is not given stays blank.
+#[derive(Debug, Default)]
+pub(crate) struct Observe<'a> {
+    pub worktree: Option<&'a Path>,
+    pub base_ref: Option<&'a str>,
+    pub target: Option<&'a str>,
+}
+
+pub(crate) fn observed_ledger(root: &Path, observe: &Observe<'_>) -> Result<Ledger> {
+    let mut ledger = Ledger::default();
+    if observe.worktree.is_none() && observe.base_ref.or(observe.target).is_none() {
+        return Ok(ledger);
+    }
+    let git = Git::locate(Cancel::default())?;
+    if let Some(worktree) = observe.worktree {
+        let project = Project::open(worktree, Cancel::default())?;
+        let repo: Repository = project.open_lane(project.current()?)?;
+        // A root outside any repository is only a place for files.
+        if Store::discover(&git, root).is_ok() {
+            crate::inspect::identity::check_root(&repo, root)?;
+        }
+        ledger.set(Field::Worktree, repo.top().display());
+        ledger.set(Field::CommonDir, repo.common_dir().display());
+        if let Some(branch) = repo.head()?.branch() {
+            ledger.set(Field::Branch, branch);
+        }
+    }
+    let store = Store::discover(&git, observe.worktree.unwrap_or(root))?;
+    if let Some(name) = observe.base_ref {
+        let base = store.find_ref(name)?;
+        ledger.set(Field::BaseRef, base.name);
+        ledger.set(Field::BaseSha, base.commit);
+    }
+    if let Some(name) = observe.target {
+        ledger.set(Field::Target, store.find_ref(name)?.name);
+    }
+    Ok(ledger)
+}

@@ -1,0 +1,35 @@
+//! Renders minijinja templates. Values are text, and are never evaluated.
+
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::Serde;
+use minijinja::{Environment, UndefinedBehavior};
+use serde::Serialize;
+
+use crate::diagnostic::{Code, Diagnostic, Result};
+
+/// The text of a file under `templates/`, embedded in the binary.
+macro_rules! embedded {
+    ($path:literal) => {
+        include_str!(concat!(env!("SHEPHERD_TEMPLATES"), "/", $path))
+    };
+}
+pub(crate) use embedded;
+
+pub(crate) fn render(template: &str, values: &impl Serialize) -> Result<String> {
+    let render = || {
+        let mut environment = Environment::new();
+        environment.set_undefined_behavior(UndefinedBehavior::Strict);
+        environment.set_syntax(
+            SyntaxConfig::builder()
+                .keep_trailing_newline(true)
+                .build()?,
+        );
+        environment.render_str(template, Serde(values))
+    };
+    render().map_err(|error| {
+        Diagnostic::new(
+            Code::InvalidFile,
+            format!("cannot render a template: {error}"),
+        )
+    })
+}

@@ -1,0 +1,48 @@
+#!/bin/sh
+# A landing planned by `shepherd land`. Only its last command moves a branch.
+(
+set -eu
+unset $(git rev-parse --local-env-vars)
+repo() { git --no-replace-objects --git-dir {{ common_dir }} "$@"; }
+stop() { printf 'nothing landed: %s\n' "$1" >&2; exit 1; }
+unmoved() { [ "$(repo show-ref --verify --hash "$1")" = "$2" ] || stop "$1 has moved"; }
+merge() {
+	tree=$(repo --attr-source "$tip" merge-tree --write-tree "$tip" "$1") || tree=
+	[ "$tree" = "$2" ] || stop "merging $1 does not give the planned tree"
+	tip=$(repo commit-tree $sign -p "$tip" -p "$1" -m "$3" "$tree") || stop "cannot commit"
+}
+target={{ target }}
+start={{ start }}
+
+# The gate: everything is where it was when this was planned.
+unmoved "$target" "$start"
+{%- for lane in lanes %}
+{%- if lane.branch %}
+unmoved {{ lane.branch }} {{ lane.head }}
+{%- else %}
+[ "$(git -C {{ lane.worktree }} rev-parse HEAD)" = {{ lane.head }} ] ||
+	stop {{ lane.worktree }}" has moved"
+{%- endif %}
+{%- endfor %}
+{%- if checkout %}
+checkout={{ checkout }}
+[ "$(git -C "$checkout" symbolic-ref -q HEAD)" = "$target" ] || stop "$checkout has left $target"
+{%- else %}
+[ -z "$(repo for-each-ref --format='%(worktreepath)' "$target")" ] || stop "$target is now checked out"
+{%- endif %}
+
+# The merges: each lane's commit, and the tree that it must give.
+tip=$start
+sign=
+[ "$(repo config --type=bool --default=false commit.gpgSign)" = false ] || sign=-S
+{%- for merge in merges %}
+merge {{ merge.head }} {{ merge.tree }} \
+	{{ merge.message }}
+{%- endfor %}
+
+{% if checkout -%}
+git -C "$checkout" merge --ff-only --no-squash --no-autostash --no-overwrite-ignore "$tip"
+{%- else -%}
+repo update-ref -m 'shepherd land' "$target" "$tip" "$start"
+{%- endif %}
+)
