@@ -9,6 +9,8 @@ use criterion::{Bencher, Criterion, criterion_group, criterion_main};
 use gitfixture::{BASE_REF, BRANCH, Fixture, Step, Variant};
 use trees::Tree;
 
+const SHEPHERD: &str = env!("CARGO_BIN_EXE_shepherd");
+
 /// What a careful user would do without Shepherd, in the lane and in each submodule.
 const HASH_EVERYTHING: &str = "
     hash='git ls-files -- \"*.txt\" | git hash-object --stdin-paths'
@@ -27,7 +29,7 @@ fn time(bencher: &mut Bencher<'_>, command: &mut Command) {
 }
 
 fn lane_check(fixture: &Fixture) -> Command {
-    let mut check = command(fixture, env!("CARGO_BIN_EXE_shepherd"));
+    let mut check = command(fixture, SHEPHERD);
     check
         .args(["lane-check", "--require-clean", "--branch", BRANCH])
         .args(["--base-ref", BASE_REF, "--base-sha", fixture.base()])
@@ -86,9 +88,57 @@ fn scaling(criterion: &mut Criterion) {
     }
 }
 
+/// Twenty lanes with a commit and a receipt each, of which two pairs touch the same file.
+fn twenty_lanes() -> Fixture {
+    let mut fixture = trees::files("", 2000, 4096);
+    fixture.git([
+        "-C".as_ref(),
+        fixture.main(),
+        "merge".as_ref(),
+        BRANCH.as_ref(),
+    ]);
+    fixture
+        .enter("{main}")
+        .git(["worktree", "remove", "../lane"]);
+    for number in 0..20 {
+        fixture
+            .add_lane(&number.to_string())
+            .commit(&format!("{}.txt", number % 18), &number.to_string());
+        let mut verify = command(&fixture, SHEPHERD);
+        assert!(
+            verify
+                .args(["verify", "--json", "--", "true"])
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+    fixture
+        .enter("{main}")
+        .commit("a.txt", "the base has moved on\n");
+    fixture
+}
+
+fn board(criterion: &mut Criterion) {
+    const CHECK_EACH: &str = r#"
+        git branch -f start main~ && start=$(git rev-parse start) && cd .. &&
+        for lane in $(seq 0 19); do
+            "$0" lane-check --root main --worktree "$PWD/$lane" --common-dir "$PWD/main/.git" \
+                --branch "refs/heads/lane/$lane" --base-ref refs/heads/start --base-sha "$start" || exit
+        done"#;
+    let tree = Tree::new(twenty_lanes);
+    let mut group = criterion.benchmark_group("status/twenty-lanes");
+    group.bench_function("shepherd", |it| {
+        time(it, command(&tree, SHEPHERD).arg("status"))
+    });
+    group.bench_function("twenty-checks", |it| {
+        time(it, command(&tree, "sh").args(["-c", CHECK_EACH, SHEPHERD]))
+    });
+}
+
 criterion_group! {
     name = benches;
     config = trees::settings();
-    targets = against_hashing_everything, against_one_status, scaling
+    targets = against_hashing_everything, against_one_status, scaling, board
 }
 criterion_main!(benches);

@@ -1,4 +1,5 @@
 //! Runs the built `shepherd` against real repositories. One binary keeps linking quick.
 
 mod lane_check;
+mod lanes;
 mod support;

@@ -131,7 +131,7 @@ fn check(path: &Path, mut fixture: Fixture) {
     };
     let (strict, lenient) = match &expect.filter_writes {
         None => support::without_writing(&fixture, both_runs),
-        Some(allowed) => writing_only_under(&fixture, allowed, both_runs),
+        Some(allowed) => support::writing_only_under(&fixture, allowed, both_runs),
     };
     assert_report(&fixture, &strict, expect, true);
     assert_report(&fixture, &lenient, expect, false);
@@ -154,20 +154,6 @@ fn lane_check(fixture: &Fixture, scenario: &Scenario, extra: &[&str]) -> Ran {
     command.current_dir(fixture.path("{repos}"));
     command.arg("lane-check").args(support::as_args(flags));
     support::run(command.args(extra).envs(scenario.env.iter().map(expand)))
-}
-
-fn writing_only_under<T>(fixture: &Fixture, allowed: &str, work: impl FnOnce() -> T) -> T {
-    let before = fixture.snapshot();
-    fixture.take_git_calls();
-    let result = work();
-    let mut written = fixture.snapshot().differences(&before);
-    // The folders above it get a new mtime when it is created.
-    written.retain(|path| {
-        !Path::new(path).starts_with(allowed) && !Path::new(allowed).starts_with(path)
-    });
-    assert_eq!(written, [""; 0], "it wrote");
-    support::assert_only_read(fixture);
-    result
 }
 
 fn assert_report(fixture: &Fixture, ran: &Ran, expect: &Expect, require_clean: bool) {

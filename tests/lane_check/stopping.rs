@@ -39,7 +39,7 @@ fn a_hung_filter_becomes_unknown_and_is_ended() {
     assert_unknown(&ran.json(), "timed_out");
     assert_eq!(
         ran.json()["findings"][0],
-        "timed out after 3 s in git update-index"
+        "timed out after 3 s in git update-index, converting a.txt"
     );
     processes::assert_ends(&fixture, processes::pid_in(&fixture.path("{home}/pid")));
 }
@@ -94,4 +94,31 @@ fn a_lane_that_moves_during_its_check_is_not_certified(#[case] writer: &str) {
         &run(&mut lane_check(&fixture)).json(),
         "changed_during_check",
     );
+}
+
+#[test]
+fn a_timeout_while_plain_status_is_consulted_is_unknown_too() {
+    // The first run is Shepherd's own comparison, and the second is `git status`.
+    let mut fixture = with_filter("mkdir {home}/ran || sleep 600; cat");
+    fixture.write("a.txt", "omega\n");
+    assert_unknown(
+        &run(lane_check(&fixture).args(["--timeout", "3"])).json(),
+        "timed_out",
+    );
+}
+
+#[rstest]
+fn a_fifo_in_place_of_a_rules_file_does_not_hang_the_check(
+    #[values(".gitignore", "src/.gitattributes")] path: &str,
+) {
+    let mut fixture = Fixture::new(Variant::default());
+    fixture
+        .write("new.txt", "")
+        .step(gitfixture::Step::Fifo { path: path.into() });
+    let report = support::without_writing(&fixture, || {
+        run(lane_check(&fixture).args(["--timeout", "60"]))
+    })
+    .json();
+    assert_unknown(&report, "unexpected_file_type");
+    assert_eq!(report["diagnostics"][0]["path"], path);
 }

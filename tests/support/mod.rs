@@ -1,7 +1,10 @@
 //! What the tests of every command share.
 
+pub mod edits;
+pub mod model;
 pub mod processes;
 mod read_only;
+pub mod story;
 mod terminal;
 
 use std::ffi::OsString;
@@ -10,7 +13,7 @@ use std::process::{Command, Output};
 
 use gitfixture::{BASE_REF, BRANCH, Fixture};
 use proptest::test_runner::{Config, RngSeed};
-pub use read_only::{assert_no_scratch_left, assert_only_read, without_writing};
+pub use read_only::{assert_no_scratch_left, without_writing, writing_only_under};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 pub use terminal::on_terminal;
@@ -43,6 +46,13 @@ impl From<Output> for Ran {
 
 pub fn run(command: &mut Command) -> Ran {
     command.output().unwrap().into()
+}
+
+/// Runs `shepherd` in the fixture's current folder, with placeholders expanded.
+pub fn shepherd(fixture: &Fixture, args: &[&str]) -> Ran {
+    run(fixture
+        .command(SHEPHERD)
+        .args(args.iter().map(|arg| fixture.expand(arg))))
 }
 
 /// The flags that describe the fixture's lane truthfully, without their dashes.

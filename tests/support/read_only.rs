@@ -1,6 +1,6 @@
 //! Proves the promise that inspection never writes, by its effects and by its Git calls.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use gitfixture::{Fixture, GitCall};
 
@@ -15,7 +15,23 @@ pub fn without_writing<T>(fixture: &Fixture, work: impl FnOnce() -> T) -> T {
     result
 }
 
-pub fn assert_only_read(fixture: &Fixture) {
+/// The same, except that files below `allowed`, a path inside `{repos}`, may change.
+pub fn writing_only_under<T>(fixture: &Fixture, allowed: &str, work: impl FnOnce() -> T) -> T {
+    let before = fixture.snapshot();
+    fixture.take_git_calls();
+    let result = work();
+    let mut written = fixture.snapshot().differences(&before);
+    // The folders above it get a new mtime when it is created.
+    written.retain(|path| {
+        !Path::new(path).starts_with(allowed) && !Path::new(allowed).starts_with(path)
+    });
+    assert_eq!(written, [""; 0], "it wrote");
+    assert_only_read(fixture);
+    assert_no_scratch_left(fixture);
+    result
+}
+
+fn assert_only_read(fixture: &Fixture) {
     for call in fixture.take_git_calls() {
         assert!(call.options.contains(&"--no-lazy-fetch".into()), "{call:?}");
         assert!(only_reads(fixture, &call), "may write: {call:?}");
@@ -33,14 +49,17 @@ fn only_reads(fixture: &Fixture, call: &GitCall) -> bool {
         (path.as_ref()).is_some_and(|path| !path.starts_with(fixture.path("{repos}")))
     };
     match call.verb.as_str() {
-        "check-attr" | "check-ignore" | "diff-index" | "for-each-ref" | "ls-files" | "ls-tree"
-        | "merge-base" | "rev-parse" | "show-ref" | "status" => true,
+        "cat-file" | "diff-tree" | "log" | "rev-list" | "check-attr" | "check-ignore"
+        | "diff-index" | "for-each-ref" | "ls-files" | "ls-tree" | "merge-base" | "rev-parse"
+        | "show-ref" | "status" => true,
         "config" => has("--get-regexp"),
         "symbolic-ref" => call.args.len() == 2 && has("-q"),
         "worktree" => call.args[0] == "list",
         "update-index" => {
             is_scratch(&call.index_file) && (has("--index-info") || has("--info-only"))
         }
+        "merge-tree" | "commit-tree" => is_scratch(&call.object_directory),
+        "read-tree" => is_scratch(&call.index_file),
         _ => false,
     }
 }

@@ -1,0 +1,148 @@
+//! How the board looks, and what it costs in Git calls.
+
+use gitfixture::{Fixture, Variant};
+
+use crate::support::{self, shepherd};
+
+/// The lanes that the README shows.
+fn busy_project() -> Fixture {
+    let mut fixture = Fixture::new(Variant::default());
+    fixture
+        .enter("{main}")
+        .git(["worktree", "remove", "../lane"]);
+    let record = |fixture: &Fixture, name, allow| {
+        shepherd(
+            fixture,
+            &[
+                "lane",
+                "--run",
+                "r",
+                "--name",
+                name,
+                "--worktree",
+                ".",
+                "--allow",
+                allow,
+            ],
+        );
+    };
+    let verify = |fixture: &Fixture| shepherd(fixture, &["verify", "--", "sh", "run.sh"]);
+
+    record(fixture.add_lane("cache"), "cache", "src");
+    verify(fixture.commit("src/cache.txt", "cache\n"));
+    fixture.hide_edit("src/cache.txt");
+    record(fixture.add_lane("docs"), "docs", "docs");
+    fixture
+        .commit("docs/guide.txt", "guide\n")
+        .commit("src/lib.txt", "stray\n");
+    record(fixture.add_lane("parser"), "parser", "src");
+    verify(fixture.commit("src/lib.txt", "parser\n"));
+    fixture.enter("{main}");
+    fixture
+}
+
+#[test]
+fn the_readme_shows_the_real_board() {
+    let board = shepherd(&busy_project(), &["status"]).stdout;
+    // The fixture's clock is fixed, so even the commit ids are the same every time.
+    assert!(
+        include_str!("../../README.md").contains(&format!("$ shepherd status\n{board}```")),
+        "\n{board}"
+    );
+}
+
+#[test]
+fn the_manual_shows_the_real_details() {
+    let fixture = busy_project();
+    let details = shepherd(&fixture, &["status", "cache"]).stdout;
+    let details = details.replace(fixture.expand("{repos}").to_str().unwrap(), "/work");
+    assert!(
+        include_str!("../../docs/status.md")
+            .contains(&format!("$ shepherd status cache\n{details}```")),
+        "\n{details}"
+    );
+}
+
+#[test]
+fn long_and_hostile_names_stay_within_80_columns() {
+    let mut fixture = Fixture::new(Variant::default());
+    for name in ["x".repeat(45), "y".repeat(45)] {
+        fixture.add_lane(&name).commit("a.txt", &name);
+        shepherd(&fixture, &["verify", "--", "echo", &"\u{1b}[2J".repeat(40)]);
+    }
+    fixture.write("\u{1b}[2J", "").hide_edit("run.sh");
+    let board = shepherd(&fixture, &["status"]).stdout;
+    assert!(
+        board.lines().all(|line| line.chars().count() <= 80),
+        "{board}"
+    );
+    let details = support::run(fixture.command(support::SHEPHERD).args(["status", "."]));
+    assert!(
+        details.stdout.contains("untracked    \\u{1b}[2J\n"),
+        "{details:?}"
+    );
+}
+
+#[test]
+fn only_lanes_that_touch_the_same_paths_are_merged() {
+    let mut fixture = Fixture::new(Variant::default());
+    for number in 0..6 {
+        fixture
+            .add_lane(&format!("own{number}"))
+            .commit(&format!("src/{number}.txt"), "new\n");
+    }
+    for name in ["left", "right"] {
+        fixture.add_lane(name).commit("a.txt", name);
+    }
+    fixture
+        .enter("{main}")
+        .commit("run.sh", "the base moves too\n");
+    shepherd(&fixture, &["status"]);
+    let calls = fixture.take_git_calls();
+    assert_eq!(
+        calls
+            .iter()
+            .filter(|call| call.verb == "merge-tree")
+            .count(),
+        1
+    );
+}
+
+#[test]
+fn following_next_takes_a_lane_from_a_hidden_edit_to_landed() {
+    let mut fixture = Fixture::new(Variant::default());
+    shepherd(&fixture, &["verify", "--", "true"]);
+    fixture
+        .hide_edit("a.txt")
+        .write("new.txt", "new\n")
+        .enter("{main}");
+    let mut verbs = Vec::new();
+    while let Some(next) =
+        shepherd(&fixture, &["status", "lane/demo.1", "--json"]).json()["lanes"][0]["next"].as_str()
+        && !verbs.contains(&"land")
+    {
+        let verb = ["--renormalize", "--all", "commit", "verify", "land"]
+            .into_iter()
+            .find(|it| next.contains(it));
+        verbs.push(verb.unwrap());
+        assert!(verbs.len() < 9, "{verbs:?}");
+        let tail = if next.contains(" land ") { "| sh" } else { "" };
+        let script =
+            format!("shepherd() {{ \"$0\" \"$@\"; }}; GIT_EDITOR='echo work >'; {next} {tail}");
+        assert_eq!(
+            support::run(
+                fixture
+                    .command("sh")
+                    .args(["-c", &script, support::SHEPHERD])
+            )
+            .code,
+            0,
+            "{next}"
+        );
+    }
+    assert_eq!(
+        verbs,
+        ["--renormalize", "--all", "commit", "verify", "land"]
+    );
+    assert_eq!(fixture.read("a.txt"), "bmqib\n");
+}

@@ -1,0 +1,5 @@
+mod board;
+mod content_id;
+mod receipts;
+mod records;
+mod scenarios;

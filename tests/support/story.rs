@@ -1,0 +1,146 @@
+//! Scenarios of several lanes and several commands: steps, then runs with what each must give.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use gitfixture::{Fixture, Step};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Ran;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Story {
+    about: String,
+    steps: Vec<Step>,
+    then: Vec<Turn>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Turn {
+    #[serde(default)]
+    steps: Vec<Step>,
+    /// Shepherd's arguments. With none, it is `status --json`.
+    run: Option<Vec<String>>,
+    #[serde(default)]
+    exit: i32,
+    /// The path inside `{repos}` below which this run may write.
+    writes: Option<String>,
+    stdout: Option<String>,
+    #[serde(default)]
+    stderr_has: Vec<String>,
+    /// Keys that the JSON report must have. The string "null" stands for null.
+    report: Option<Value>,
+    /// The same for rows of the board, by name.
+    #[serde(default)]
+    lanes: BTreeMap<String, Value>,
+    /// Runs the script of `land --json`, after these further steps.
+    script: Option<Script>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Script {
+    #[serde(default)]
+    after: Vec<Step>,
+    /// It must stop with this text, having changed nothing. Otherwise it must give the planned tree.
+    stops: Option<String>,
+}
+
+pub fn play(path: &Path, mut fixture: Fixture) {
+    let story: Story = super::load_scenario(path);
+    println!("{}: {}", path.display(), story.about);
+    fixture.steps(&story.steps);
+    for turn in &story.then {
+        take(turn, fixture.steps(&turn.steps));
+    }
+}
+
+fn take(turn: &Turn, fixture: &mut Fixture) {
+    let args = match &turn.run {
+        Some(args) => args.iter().map(String::as_str).collect(),
+        None => vec!["status", "--json"],
+    };
+    let run = || super::shepherd(fixture, &args);
+    let ran = match &turn.writes {
+        None => super::without_writing(fixture, run),
+        Some(allowed) => super::writing_only_under(fixture, allowed, run),
+    };
+    println!(
+        "$ shepherd {}\n{}{}",
+        args.join(" "),
+        ran.stdout,
+        ran.stderr
+    );
+
+    let expand = |text: &str| fixture.expand(text).into_string().unwrap();
+    assert_eq!(ran.code, turn.exit, "exit code of {args:?}: {}", ran.stderr);
+    if let Some(stdout) = &turn.stdout {
+        assert_eq!(ran.stdout, expand(stdout));
+    }
+    for text in &turn.stderr_has {
+        assert!(
+            ran.stderr.contains(&expand(text)),
+            "no {text:?} in: {}",
+            ran.stderr
+        );
+    }
+    if let Some(report) = &turn.report {
+        assert_includes(fixture, &ran.json(), report, "report");
+    }
+    for (name, expected) in &turn.lanes {
+        let board = ran.json();
+        let mut rows = board["lanes"].as_array().unwrap().iter();
+        let row = rows.find(|row| row["name"] == expand(name));
+        assert_includes(fixture, row.expect("a row of that name"), expected, name);
+    }
+    if let Some(script) = &turn.script {
+        run_script(fixture.steps(&script.after), &ran, script.stops.as_deref());
+    }
+}
+
+/// Objects may have more keys than expected. Arrays must match item by item.
+fn assert_includes(fixture: &Fixture, actual: &Value, expected: &Value, place: &str) {
+    match (expected, actual) {
+        (Value::Object(keys), Value::Object(present)) => {
+            for (key, value) in keys {
+                assert_includes(fixture, &present[key], value, &format!("{place}.{key}"));
+            }
+        }
+        (Value::Array(items), Value::Array(present)) if items.len() == present.len() => {
+            for (actual, expected) in present.iter().zip(items) {
+                assert_includes(fixture, actual, expected, place);
+            }
+        }
+        (Value::String(text), _) if text == "null" => assert_eq!(*actual, Value::Null, "{place}"),
+        (Value::String(text), _) => {
+            assert_eq!(*actual, json!(fixture.expand(text).to_str()), "{place}")
+        }
+        _ => assert_eq!(actual, expected, "{place}"),
+    }
+}
+
+fn run_script(fixture: &Fixture, planned: &Ran, stops: Option<&str>) {
+    let plan = planned.json();
+    let [script, into, tree] = ["script", "into", "tree"].map(|key| plan[key].as_str().unwrap());
+    let before = fixture.snapshot();
+    let ran = super::run(fixture.command("sh").args(["-c", script]).current_dir("/"));
+    match stops {
+        Some(text) => {
+            assert!(ran.code != 0 && ran.stderr.contains(text), "{ran:?}");
+            assert_eq!(fixture.snapshot().differences(&before), [""; 0]);
+        }
+        None => {
+            assert_eq!(ran.code, 0, "{ran:?}");
+            assert_eq!(
+                fixture.git(["rev-parse", &format!("{into}^{{tree}}")]),
+                tree
+            );
+            for head in super::column(&plan["merges"], "head") {
+                fixture.git(["merge-base", "--is-ancestor", head, into]);
+            }
+        }
+    }
+}
