@@ -3,7 +3,8 @@
 (
 set -eu
 unset $(git rev-parse --local-env-vars)
-repo() { git --no-replace-objects --git-dir {{ common_dir }} "$@"; }
+common={{ common_dir }}
+repo() { git --no-replace-objects --git-dir "$common" "$@"; }
 stop() { printf 'nothing landed: %s\n' "$1" >&2; exit 1; }
 unmoved() { [ "$(repo show-ref --verify --hash "$1")" = "$2" ] || stop "$1 has moved"; }
 merge() {
@@ -27,8 +28,18 @@ unmoved {{ lane.branch }} {{ lane.head }}
 {%- if checkout %}
 checkout={{ checkout }}
 [ "$(git -C "$checkout" symbolic-ref -q HEAD)" = "$target" ] || stop "$checkout has left $target"
+# An index with no stat data makes Git read every file, so that no edit is overwritten unseen.
+scratch=$(mktemp -d)
+trap 'rm -r "$scratch"' EXIT
+fresh() {
+	GIT_INDEX_FILE=$scratch/index git -C "$checkout" -c core.hooksPath=/dev/null \
+		-c core.splitIndex=false -c core.ignoreStat=false -c core.fsmonitor=false "$@"
+}
+fresh read-tree "$start" && fresh update-index --refresh >&2 || stop "$checkout has changes"
 {%- else %}
 [ -z "$(repo for-each-ref --format='%(worktreepath)' "$target")" ] || stop "$target is now checked out"
+! grep -qsxF "$target" "$common"/rebase-*/head-name "$common"/worktrees/*/rebase-*/head-name ||
+	stop "$target is being rebased"
 {%- endif %}
 
 # The merges: each lane's commit, and the tree that it must give.
@@ -41,7 +52,9 @@ merge {{ merge.head }} {{ merge.tree }} \
 {%- endfor %}
 
 {% if checkout -%}
-git -C "$checkout" merge --ff-only --no-squash --no-autostash --no-overwrite-ignore "$tip"
+# The branch's own merge options could turn this fast-forward into something else.
+GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0="branch.${target#refs/heads/}.mergeOptions" GIT_CONFIG_VALUE_0= \
+	git -C "$checkout" merge --ff-only --strategy=ort --no-autostash --no-overwrite-ignore "$tip"
 {%- else -%}
 repo update-ref -m 'shepherd land' "$target" "$tip" "$start"
 {%- endif %}

@@ -3,3 +3,4 @@
 mod lane_check;
 mod lanes;
 mod support;
+mod worktree;

@@ -54,4 +54,5 @@ jobs:
           echo "$RUNNER_TEMP/current/bin" >>"$GITHUB_PATH"
           echo "GITFIXTURE_GIT=$RUNNER_TEMP/tested/bin/git" >>"$GITHUB_ENV"
           echo "GITFIXTURE_OLD_GIT=$RUNNER_TEMP/old/bin/git" >>"$GITHUB_ENV"
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: cargo test --locked -- --quiet --include-ignored

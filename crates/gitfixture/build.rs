@@ -9,9 +9,16 @@ fn main() {
     for variable in ["PATH", tools::CURRENT_GIT, tools::OLD_GIT] {
         println!("cargo::rerun-if-env-changed={variable}");
     }
+    let unshare = std::process::Command::new("unshare")
+        .args(["-Urm", "true"])
+        .output();
     let found = [
         ("has_lfs", which::which("git-lfs").is_ok()),
         ("has_current_git", tools::current_git().is_some()),
+        (
+            "has_user_namespaces",
+            unshare.is_ok_and(|it| it.status.success()),
+        ),
         ("has_old_git", tools::old_git().is_some()),
     ];
     for (name, is_present) in found {

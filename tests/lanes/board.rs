@@ -109,21 +109,26 @@ fn only_lanes_that_touch_the_same_paths_are_merged() {
 }
 
 #[test]
-fn following_next_takes_a_lane_from_a_hidden_edit_to_landed() {
+fn following_next_takes_a_lane_from_a_hidden_edit_to_removed() {
     let mut fixture = Fixture::new(Variant::default());
     shepherd(&fixture, &["verify", "--", "true"]);
     fixture
         .hide_edit("a.txt")
         .write("new.txt", "new\n")
         .enter("{main}");
+    const STAGES: [&str; 6] = [
+        "--renormalize",
+        "--all",
+        "commit",
+        "verify",
+        "land",
+        "remove",
+    ];
     let mut verbs = Vec::new();
     while let Some(next) =
-        shepherd(&fixture, &["status", "lane/demo.1", "--json"]).json()["lanes"][0]["next"].as_str()
-        && !verbs.contains(&"land")
+        shepherd(&fixture, &["status", "--json"]).json()["lanes"][1]["next"].as_str()
     {
-        let verb = ["--renormalize", "--all", "commit", "verify", "land"]
-            .into_iter()
-            .find(|it| next.contains(it));
+        let verb = STAGES.into_iter().find(|it| next.contains(it));
         verbs.push(verb.unwrap());
         assert!(verbs.len() < 9, "{verbs:?}");
         let tail = if next.contains(" land ") { "| sh" } else { "" };
@@ -140,9 +145,6 @@ fn following_next_takes_a_lane_from_a_hidden_edit_to_landed() {
             "{next}"
         );
     }
-    assert_eq!(
-        verbs,
-        ["--renormalize", "--all", "commit", "verify", "land"]
-    );
+    assert_eq!(verbs, STAGES);
     assert_eq!(fixture.read("a.txt"), "bmqib\n");
 }

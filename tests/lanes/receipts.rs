@@ -148,3 +148,17 @@ fn a_child_left_holding_the_output_is_not_waited_for() {
     assert_eq!(verify(&fixture, "sleep 600 & echo $! >~/pid")["ok"], true);
     processes::send(processes::pid_in(&fixture.path("{home}/pid")), Signal::KILL);
 }
+
+#[test]
+fn a_reader_that_leaves_ends_the_command_as_it_would_in_a_shell() {
+    let fixture = Fixture::new(Variant::default());
+    let ran = crate::support::run(fixture.command("sh").args([
+        "-c",
+        "\"$0\" verify -- yes | head -n1",
+        SHEPHERD,
+    ]));
+    assert_eq!(
+        (ran.stdout.as_str(), checks(&fixture)),
+        ("y\n", json!("failed"))
+    );
+}

@@ -186,3 +186,15 @@ fn a_ledger_saved_on_windows_reads_the_same() {
             .contains("save it as UTF-8")
     );
 }
+
+#[test]
+fn an_identical_retry_succeeds_after_the_base_has_moved() {
+    let mut fixture = Fixture::new(Variant::default());
+    let args = [&LANE[..], &["--worktree", "{lane}", "--base-ref", "main"]].concat();
+    shepherd(&fixture, &args);
+    fixture.enter("{main}").commit("b.txt", "b\n");
+    assert_eq!(
+        support::without_writing(&fixture, || shepherd(&fixture, &args)).code,
+        0
+    );
+}

@@ -1,4 +1,4 @@
-//! Runs every story under `scenarios/lanes`.
+//! Runs every story under `scenarios/lanes` and `scenarios/remove`.
 
 use std::path::PathBuf;
 
@@ -11,8 +11,9 @@ use rstest::rstest;
 fn story(
     #[case] hash: Hash,
     #[case] refs: Refs,
-    #[base_dir = "../../scenarios/lanes"]
-    #[files("*/*.toml")]
+    #[base_dir = "../../scenarios"]
+    #[files("lanes/*/*.toml")]
+    #[files("remove/*/*.toml")]
     path: PathBuf,
 ) {
     let layout = Layout::Linked;

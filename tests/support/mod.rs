@@ -13,7 +13,9 @@ use std::process::{Command, Output};
 
 use gitfixture::{BASE_REF, BRANCH, Fixture};
 use proptest::test_runner::{Config, RngSeed};
-pub use read_only::{assert_no_scratch_left, without_writing, writing_only_under};
+pub use read_only::{
+    assert_no_scratch_left, changing_only_by, without_writing, writing_only_under,
+};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 pub use terminal::on_terminal;

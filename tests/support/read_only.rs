@@ -38,6 +38,21 @@ fn assert_only_read(fixture: &Fixture) {
     }
 }
 
+/// Runs `work`, whose one mutating Git call must be `git worktree VERB`.
+pub fn changing_only_by<T>(fixture: &Fixture, verb: &str, work: impl FnOnce() -> T) -> T {
+    fixture.take_git_calls();
+    let result = work();
+    let mut calls = fixture.take_git_calls();
+    calls.retain(|call| !only_reads(fixture, call));
+    let changes: Vec<_> = calls
+        .iter()
+        .map(|call| [call.verb.as_str(), &call.args[0]])
+        .collect();
+    assert_eq!(changes, [["worktree", verb]]);
+    assert_no_scratch_left(fixture);
+    result
+}
+
 pub fn assert_no_scratch_left(fixture: &Fixture) {
     let left: Vec<_> = fixture.path("{tmp}").read_dir().unwrap().collect();
     assert!(left.is_empty(), "scratch files were left: {left:?}");

@@ -38,6 +38,17 @@ struct Turn {
     lanes: BTreeMap<String, Value>,
     /// Runs the script of `land --json`, after these further steps.
     script: Option<Script>,
+    /// This run removes the lane, with one `git worktree remove`.
+    #[serde(default)]
+    removes: bool,
+    /// Afterwards, these files must hold these texts.
+    #[serde(default)]
+    files: BTreeMap<String, String>,
+    /// Afterwards, runs the command of each diagnostic in the report.
+    #[serde(default)]
+    follow_advice: bool,
+    /// Afterwards, what an unforced `git worktree remove` does to the lane.
+    plain_git: Option<PlainGit>,
 }
 
 #[derive(Deserialize)]
@@ -47,6 +58,16 @@ struct Script {
     after: Vec<Step>,
     /// It must stop with this text, having changed nothing. Otherwise it must give the planned tree.
     stops: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum PlainGit {
+    Refuses,
+    /// The file or folder at this path is gone, and Git said nothing.
+    Destroys(String),
+    /// Nothing reaches this commit any more.
+    Orphans(String),
 }
 
 pub fn play(path: &Path, mut fixture: Fixture) {
@@ -65,6 +86,7 @@ fn take(turn: &Turn, fixture: &mut Fixture) {
     };
     let run = || super::shepherd(fixture, &args);
     let ran = match &turn.writes {
+        _ if turn.removes => super::changing_only_by(fixture, "remove", run),
         None => super::without_writing(fixture, run),
         Some(allowed) => super::writing_only_under(fixture, allowed, run),
     };
@@ -95,6 +117,24 @@ fn take(turn: &Turn, fixture: &mut Fixture) {
         let mut rows = board["lanes"].as_array().unwrap().iter();
         let row = rows.find(|row| row["name"] == expand(name));
         assert_includes(fixture, row.expect("a row of that name"), expected, name);
+    }
+    assert!(!turn.removes || !fixture.lane().exists());
+    for (path, text) in &turn.files {
+        assert_eq!(fixture.read(path), *text, "{path}");
+    }
+    if turn.follow_advice {
+        for command in super::column(&ran.json()["diagnostics"], "command") {
+            let mut shell = fixture.command("sh");
+            let followed = super::run(
+                shell
+                    .args(["-c", command])
+                    .env("GIT_EDITOR", "echo saved >"),
+            );
+            assert_eq!(followed.code, 0, "{command}: {followed:?}");
+        }
+    }
+    if let Some(expected) = &turn.plain_git {
+        remove_with_plain_git(fixture, expected);
     }
     if let Some(script) = &turn.script {
         run_script(fixture.steps(&script.after), &ran, script.stops.as_deref());
@@ -141,6 +181,35 @@ fn run_script(fixture: &Fixture, planned: &Ran, stops: Option<&str>) {
             for head in super::column(&plan["merges"], "head") {
                 fixture.git(["merge-base", "--is-ancestor", head, into]);
             }
+        }
+    }
+}
+
+fn remove_with_plain_git(fixture: &Fixture, expected: &PlainGit) {
+    let git = |args: &[&str]| {
+        let args = args.iter().map(|arg| fixture.expand(arg));
+        super::run(
+            fixture
+                .command("git")
+                .args(args)
+                .current_dir(fixture.main()),
+        )
+    };
+    let remove = || git(&["worktree", "remove", "{lane}"]).code;
+    match expected {
+        PlainGit::Refuses => assert_eq!(remove(), 128),
+        PlainGit::Destroys(path) => {
+            let path = fixture.path(path);
+            assert_eq!((path.exists(), remove(), path.exists()), (true, 0, false));
+        }
+        PlainGit::Orphans(commit) => {
+            let commit = fixture.expand(commit).into_string().unwrap();
+            let is_reached = || {
+                git(&["rev-list", "--all", "--reflog"])
+                    .stdout
+                    .contains(&commit)
+            };
+            assert_eq!((remove(), is_reached()), (0, false));
         }
     }
 }

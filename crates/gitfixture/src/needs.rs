@@ -30,3 +30,7 @@ gate! {
     /// Wraps one test that needs [`old_git`](crate::old_git).
     needs_old_git, has_old_git, "needs Git 2.39 or earlier", $
 }
+gate! {
+    /// Wraps one test that needs `unshare` and unprivileged user namespaces.
+    needs_user_namespaces, has_user_namespaces, "needs user namespaces", $
+}

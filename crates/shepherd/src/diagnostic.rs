@@ -97,6 +97,20 @@ pub enum Code {
     AlreadyIntegrated,
     /// A command that the user gave could not start, or did not succeed.
     CommandFailed,
+    /// A lane's provisioning has not finished.
+    Incomplete,
+    /// A symlink leads into another checkout.
+    LinkedElsewhere,
+    /// A Git operation or a conflict has not been concluded.
+    Unfinished,
+    /// A file that no commit can hold exists nowhere else.
+    OnlyCopy,
+    /// Nothing else holds a commit.
+    UnsharedCommit,
+    /// The worktree is locked.
+    Locked,
+    /// A process, a mount or another worktree is using the folder.
+    InUse,
 }
 
 /// One reason why a check did not pass.
@@ -111,6 +125,9 @@ pub struct Diagnostic {
     pub message: String,
     /// A shell command that helps. Shepherd never runs it.
     pub command: Option<String>,
+    /// The start of what a failed command printed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
 }
 
 impl Diagnostic {
@@ -120,6 +137,7 @@ impl Diagnostic {
             path: None,
             message: message.into(),
             command: None,
+            output: None,
         }
     }
 

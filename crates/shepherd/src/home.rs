@@ -22,10 +22,11 @@ impl Home {
                 "there is no home folder; set SHEPHERD_HOME",
             )
         })?;
-        let absolute = std::path::absolute(&path);
-        absolute
-            .map(Self)
-            .map_err(|error| Diagnostic::io("resolve it", path, error))
+        crate::fs::canonical_once_created(&path).map(Self)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
     }
 
     /// The folder for the repository with this canonical common directory.

@@ -30,8 +30,11 @@ mod object_id;
 mod parallel;
 mod process;
 mod project;
+mod provision;
 mod records;
 mod refname;
+mod removal;
+mod settings;
 mod template;
 mod text;
 

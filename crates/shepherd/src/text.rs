@@ -29,6 +29,10 @@ impl ShellCommand {
         self
     }
 
+    pub fn and_then(self, next: Self) -> Self {
+        Self(format!("{self} && {next}"))
+    }
+
     pub fn args(self, words: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
         words.into_iter().fold(self, Self::arg)
     }
@@ -77,6 +81,12 @@ pub(crate) fn path_and_folders(path: &str) -> impl Iterator<Item = &str> {
     path.match_indices('/')
         .map(|(end, _)| &path[..end])
         .chain([path])
+}
+
+/// A label or key without its case, spacing and punctuation, which people vary.
+pub(crate) fn letters(text: &str) -> String {
+    text.to_lowercase()
+        .replace(|c: char| !c.is_alphanumeric(), "")
 }
 
 /// `1 file`, `2 files`.

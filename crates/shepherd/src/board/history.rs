@@ -1,11 +1,13 @@
 //! How a lane's commits relate to its base.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::{Board, overlap};
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::git::{Diff, Merge, Tip};
+use crate::git::{Diff, Merge, Tip, advice};
 use crate::object_id::ObjectId;
+use crate::text::first_few;
 
 #[derive(Debug)]
 pub(crate) struct History {
@@ -66,6 +68,16 @@ impl History {
         self.standing != Standing::Integrated
     }
 
+    /// Its conflict with `base`, if it has one. `folder` is the lane's.
+    pub(super) fn conflict(&self, base: &Tip, folder: &Path) -> Option<Diagnostic> {
+        let Standing::Conflicting(paths) = &self.standing else {
+            return None;
+        };
+        Some(
+            conflict_with(base.name.short(), paths).try_running(advice::merge(folder, base.commit)),
+        )
+    }
+
     fn judge(&self, board: &Board<'_>, base: ObjectId, is_criss_cross: bool) -> Result<Standing> {
         // With one fork, the two differences often settle it without a merge.
         if !is_criss_cross {
@@ -107,12 +119,18 @@ impl History {
             return Ok(false);
         };
         for commit in store.commits_touching(version.id, self.fork, base)? {
-            if let Merge::Clean(tree) = board.simulation()?.merge(commit, self.head)?
-                && tree == store.tree_of(commit)?
-            {
-                return Ok(true);
+            // Newest first, so that a revert is met before what it undid.
+            if let Merge::Clean(tree) = board.simulation()?.merge(commit, self.head)? {
+                return Ok(tree == store.tree_of(commit)?);
             }
         }
         Ok(false)
     }
+}
+
+pub(crate) fn conflict_with(other: &str, paths: &[String]) -> Diagnostic {
+    Diagnostic::new(
+        Code::Conflict,
+        format!("conflicts with {other}: {}", first_few(paths.iter())),
+    )
 }

@@ -4,16 +4,17 @@ mod history;
 mod obstacles;
 mod overlap;
 mod report;
+mod rivals;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use history::{History, Standing};
+pub(crate) use history::{History, Standing, conflict_with};
 pub(crate) use report::Report;
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::evidence::{Content, Evidence, Gate, Shelf};
-use crate::git::{Diff, Merge, Repository, Simulation, Tip};
+use crate::git::{Diff, Repository, Simulation, Tip};
 use crate::home::Home;
 use crate::inspect::{self, Options, Snapshot, Verdict};
 use crate::object_id::ObjectId;
@@ -28,10 +29,12 @@ pub(crate) struct Row<'a> {
     pub verdict: Verdict,
     pub base: Option<Tip>,
     pub history: Option<Arc<History>>,
+    /// Whether it had commits of its own, and its base has them all.
+    pub has_landed: bool,
     pub evidence: Evidence,
     pub scope: Scope,
-    /// Other lanes whose commits conflict with this one's.
-    pub rivals: Vec<&'a Lane>,
+    /// Other lanes whose commits conflict with this one's, and in which paths.
+    pub rivals: Vec<(&'a Lane, Vec<String>)>,
     /// What could not be found out, other than cleanliness.
     pub problems: Vec<Diagnostic>,
 }
@@ -75,44 +78,6 @@ impl<'a> Board<'a> {
         parallel::map(lanes, |lane| self.row(lane, options))
     }
 
-    /// Fills in each row's conflicts with all the other lanes of the project.
-    pub fn find_rivals(&self, rows: &mut [Row<'a>]) {
-        let lanes = &self.project.lanes;
-        let row_of = |lane: &Lane| rows.iter().position(|row| std::ptr::eq(row.lane, lane));
-        let histories = parallel::map(lanes, |lane| match row_of(lane) {
-            Some(row) => rows[row].history.clone(),
-            None => self
-                .history(&self.base_of(lane).ok()?, lane.registration.head?)
-                .ok(),
-        });
-        let pending = std::iter::zip(lanes, histories).filter_map(|(lane, history)| {
-            Some((lane, row_of(lane), history.filter(|it| it.is_pending())?))
-        });
-        let pending: Vec<_> = pending.collect();
-
-        let pairs = pending.iter().enumerate().flat_map(|(position, left)| {
-            pending[..position].iter().map(move |right| [left, right])
-        });
-        let pairs: Vec<_> = pairs
-            .filter(|[(_, left_row, left), (_, right_row, right)]| {
-                left_row.or(*right_row).is_some()
-                    && overlap::may_conflict(&left.changed, &right.changed)
-            })
-            .collect();
-        let merges = parallel::map(&pairs, |[(.., left), (.., right)]| {
-            self.simulation()?.merge(left.head, right.head)
-        });
-        for ([left, right], merge) in std::iter::zip(pairs, merges) {
-            for ((_, row, _), (other, ..)) in [(left, right), (right, left)] {
-                match (row.and_then(|row| rows.get_mut(row)), &merge) {
-                    (Some(row), Ok(Merge::Conflict(_))) => row.rivals.push(other),
-                    (Some(row), Err(problem)) => row.problems.push(problem.clone()),
-                    _ => {}
-                }
-            }
-        }
-    }
-
     pub fn simulation(&self) -> Result<&Simulation<'a>> {
         let simulation = self
             .simulation
@@ -121,7 +86,8 @@ impl<'a> Board<'a> {
     }
 
     fn row(&self, lane: &'a Lane, options: Options<'_>) -> Row<'a> {
-        let mut problems = Vec::from_iter(lane.record_fault.clone());
+        let unfinished = lane.incomplete.iter().filter(|_| lane.is_registered);
+        let mut problems: Vec<_> = unfinished.chain(&lane.record_fault).cloned().collect();
         let opened = self
             .project
             .open_lane(lane)
@@ -139,14 +105,28 @@ impl<'a> Board<'a> {
             .zip(head)
             .map(|(base, head)| self.history(base, head));
         let history = history.and_then(|history| history.map_err(|it| problems.push(it)).ok());
-        let evidence = opened
+        let target = self
+            .other_target(lane, base.as_ref())
+            .map_err(|it| problems.push(it))
             .ok()
-            .map(|(start, repo)| self.evidence(&repo, &start, &verdict, base.as_ref()));
+            .flatten();
+        if let Some((target, head)) = target.as_ref().zip(head) {
+            let conflict = self
+                .history(target, head)
+                .map(|it| it.conflict(target, lane.path()));
+            problems.extend(conflict.unwrap_or_else(Some));
+        }
+        let evidence = opened.ok().map(|(start, repo)| {
+            self.evidence(&repo, &start, &verdict, target.as_ref().or(base.as_ref()))
+        });
         let evidence = evidence.and_then(|evidence| evidence.map_err(|it| problems.push(it)).ok());
         Row {
             lane,
             head,
             scope: scope(lane, &verdict, history.as_deref()),
+            has_landed: history
+                .as_deref()
+                .is_some_and(|it| self.has_landed(lane, it)),
             verdict,
             base,
             history,
@@ -163,9 +143,29 @@ impl<'a> Board<'a> {
         self.project.check_branch_unshared(repo, lane)
     }
 
+    /// After a true merge, only the reflog tells a landed lane from one that never had a commit.
+    fn has_landed(&self, lane: &Lane, history: &History) -> bool {
+        let has_moved = || {
+            lane.branch()
+                .is_some_and(|it| self.project.store.has_moved(it) == Ok(true))
+        };
+        !lane.is_main
+            && !history.is_pending()
+            && (history.ahead > 0 || (history.behind > 0 && has_moved()))
+    }
+
     fn base_of(&self, lane: &'a Lane) -> Result<Tip> {
         let name = lane.field(Field::BaseRef);
         (self.base.clone()).map_or_else(|| self.bases.get(name, || self.project.base(name)), Ok)
+    }
+
+    /// The branch that `land` would judge the lane against, if that is not its base.
+    fn other_target(&self, lane: &'a Lane, base: Option<&Tip>) -> Result<Option<Tip>> {
+        let name = lane.field(Field::Target).filter(|_| self.base.is_none());
+        let target = name
+            .map(|_| self.bases.get(name, || self.project.base(name)))
+            .transpose()?;
+        Ok(target.filter(|target| Some(target) != base))
     }
 
     fn diff(&self, before: ObjectId, after: ObjectId) -> Result<Arc<Diff>> {
@@ -174,7 +174,7 @@ impl<'a> Board<'a> {
         })
     }
 
-    fn history(&self, base: &Tip, head: ObjectId) -> Result<Arc<History>> {
+    pub fn history(&self, base: &Tip, head: ObjectId) -> Result<Arc<History>> {
         self.histories.get([base.commit, head], || {
             History::between(self, base, head).map(Arc::new)
         })

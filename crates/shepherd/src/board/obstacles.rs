@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Row, Scope, Standing};
+use super::{Row, Scope};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::evidence::CheckState;
 use crate::git::advice;
@@ -35,7 +35,12 @@ impl Row<'_> {
         found.extend(self.trespass(folder));
         found.extend(self.uncommitted(folder).filter(|_| !is_hidden));
         if self.is_integrated() == Some(false) {
-            found.extend(self.conflict_with_base(folder));
+            found.extend(
+                self.history
+                    .as_ref()
+                    .zip(self.base.as_ref())
+                    .and_then(|(it, base)| it.conflict(base, folder)),
+            );
             found.extend(self.unverified(folder));
         }
         found
@@ -50,6 +55,11 @@ impl Row<'_> {
         };
         match self.obstacles(folder).into_iter().next() {
             Some(obstacle) => Some(obstacle.command.unwrap_or_else(|| shepherd("status"))),
+            None if self.has_landed => Some(
+                ShellCommand::new("shepherd")
+                    .args(["worktree", "remove", &self.lane.name])
+                    .to_string(),
+            ),
             None => self.is_ready().then(|| shepherd("land")),
         }
     }
@@ -97,22 +107,6 @@ impl Row<'_> {
         };
         let message = format!("out of scope: {}", first_few(paths.iter()));
         Some(Diagnostic::new(Code::OutOfScope, message).try_running(show))
-    }
-
-    fn conflict_with_base(&self, folder: &Path) -> Option<Diagnostic> {
-        let (base, history) = self.base.as_ref().zip(self.history.as_ref())?;
-        let Standing::Conflicting(paths) = &history.standing else {
-            return None;
-        };
-        let message = format!(
-            "conflicts with {}: {}",
-            base.name.short(),
-            first_few(paths.iter())
-        );
-        Some(
-            Diagnostic::new(Code::Conflict, message)
-                .try_running(advice::merge(folder, base.commit)),
-        )
     }
 
     fn unverified(&self, folder: &Path) -> Option<Diagnostic> {

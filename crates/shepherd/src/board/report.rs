@@ -33,11 +33,12 @@ struct LaneReport<'a> {
     ahead: Option<usize>,
     behind: Option<usize>,
     checks: CheckState,
-    evidence: &'a [evidence::Standing],
+    evidence: &'a [evidence::Check],
     scope: &'static str,
     out_of_scope: Option<&'a [String]>,
     conflicts_with: Option<Vec<String>>,
     integrated: Option<bool>,
+    incomplete: bool,
     ready: bool,
     next: Option<String>,
     diagnostics: Vec<Diagnostic>,
@@ -81,6 +82,7 @@ impl<'a> LaneReport<'a> {
             out_of_scope,
             conflicts_with: row.conflicts_with(),
             integrated: row.is_integrated(),
+            incomplete: row.lane.incomplete.is_some(),
             ready: row.is_ready(),
             next: row.next(row.lane.path()),
             diagnostics: Diagnostic::abridge(&row.obstacles(row.lane.path())),
@@ -93,11 +95,14 @@ impl Row<'_> {
     pub fn conflicts_with(&self) -> Option<Vec<String>> {
         let (base, history) = self.base.as_ref().zip(self.history.as_ref())?;
         let with_base = matches!(history.standing, Standing::Conflicting(_));
-        let rivals = self.rivals.iter().filter_map(|lane| match lane.branch() {
-            // A lane can be another's base.
-            Some(branch) => (*branch != base.name).then(|| branch.to_string()),
-            None => lane.registration.head.map(|commit| commit.to_string()),
-        });
+        let rivals = self
+            .rivals
+            .iter()
+            .filter_map(|(lane, _)| match lane.branch() {
+                // A lane can be another's base.
+                Some(branch) => (*branch != base.name).then(|| branch.to_string()),
+                None => lane.registration.head.map(|commit| commit.to_string()),
+            });
         Some(
             with_base
                 .then(|| base.name.to_string())

@@ -18,12 +18,13 @@ pub(super) struct Common {
 }
 
 impl Common {
-    pub fn project(&self, timeout: Option<Duration>) -> Result<Project> {
+    pub fn folder(&self) -> PathBuf {
         let folder = self.root.as_deref().unwrap_or(Path::new("."));
-        Project::open(
-            &std::path::absolute(folder).unwrap_or(folder.to_owned()),
-            Cancel::after(timeout),
-        )
+        std::path::absolute(folder).unwrap_or(folder.to_owned())
+    }
+
+    pub fn project(&self, timeout: Option<Duration>) -> Result<Project> {
+        Project::open(&self.folder(), Cancel::after(timeout))
     }
 }
 

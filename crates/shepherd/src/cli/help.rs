@@ -5,7 +5,7 @@ use std::fmt::Write;
 use clap::Command;
 
 const STAGES: [(&str, &[&str]); 3] = [
-    ("Start", &["init", "lane"]),
+    ("Start", &["init", "lane", "worktree", "settings"]),
     ("Verify", &["status", "lane-check", "verify"]),
     ("Hand over", &["land"]),
 ];
@@ -54,7 +54,12 @@ mod tests {
     #[test]
     fn every_command_has_examples_that_parse() {
         let cli = Cli::command();
-        for command in cli.get_subcommands() {
+        let inner = cli.get_subcommands().flat_map(Command::get_subcommands);
+        for command in cli
+            .get_subcommands()
+            .filter(|it| !it.has_subcommands())
+            .chain(inner)
+        {
             let help = command
                 .get_after_help()
                 .unwrap()

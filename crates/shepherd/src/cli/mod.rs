@@ -8,8 +8,10 @@ mod output;
 mod progress;
 mod records;
 mod render;
+mod settings;
 mod status;
 mod verify;
+mod worktree;
 
 use std::process::ExitCode;
 
@@ -31,6 +33,10 @@ struct Cli {
 enum Command {
     Init(records::InitArgs),
     Lane(records::LaneArgs),
+    #[command(subcommand)]
+    Worktree(worktree::Command),
+    #[command(subcommand)]
+    Settings(settings::Command),
     Status(status::Args),
     LaneCheck(lane_check::Args),
     Verify(verify::Args),
@@ -59,6 +65,8 @@ fn run(command: Command) -> Result<Passed> {
     match command {
         Command::Init(args) => records::init(args),
         Command::Lane(args) => records::lane(args),
+        Command::Worktree(command) => worktree::run(command),
+        Command::Settings(command) => settings::run(command),
         Command::Status(args) => status::run(args),
         Command::LaneCheck(args) => lane_check::run(args),
         Command::Verify(args) => verify::run(args),

@@ -40,14 +40,14 @@ pub(super) fn verbatim(text: &str) -> Result<()> {
     )
 }
 
-/// Passes a child's output on unchanged. The child keeps running if no one is reading.
-pub(super) fn relay(stream: Stream, bytes: &[u8]) {
-    let _ = match stream {
+/// Passes a child's output on unchanged.
+pub(super) fn relay(stream: Stream, bytes: &[u8]) -> io::Result<()> {
+    match stream {
         Stream::Stdout => io::stdout()
             .write_all(bytes)
             .and_then(|()| io::stdout().flush()),
         Stream::Stderr => io::stderr().write_all(bytes),
-    };
+    }
 }
 
 /// Writes styled text to stderr. There is nowhere to report a failure.

@@ -73,7 +73,7 @@ pub(super) fn lane(args: LaneArgs) -> Result<Passed> {
         base_ref: args.base_ref.as_deref(),
         target: args.into.as_deref(),
     };
-    let mut ledger = observed_ledger(&address.root, &observe)?;
+    let mut ledger = observed_ledger(&address, &observe)?;
     ledger.set(Field::Owner, args.owner.unwrap_or_default());
     ledger.allowed_paths = args.allow;
     show(&records::create_lane(&address, &ledger)?, args.place.json)

@@ -43,7 +43,25 @@ pub(super) fn labelled(label: impl Display, problem: &Diagnostic) -> String {
     let command = (problem.command.as_ref())
         .map(|command| format!("    try: {}\n", self::command(command)))
         .unwrap_or_default();
-    format!("{label} {}\n{command}", paint(PLAIN, problem))
+    let output = problem.output.iter().flat_map(|output| output.lines());
+    let output: String = output
+        .map(|line| format!("    | {}\n", paint(PLAIN, line)))
+        .collect();
+    format!("{label} {}\n{output}{command}", paint(PLAIN, problem))
+}
+
+/// A command that several problems in a row share is shown once, after the last of them.
+pub(super) fn list(problems: &[Diagnostic], show: impl Fn(&Diagnostic) -> String) -> String {
+    let show_one = |(position, problem): (usize, &Diagnostic)| {
+        let mut problem = problem.clone();
+        problem.command.take_if(|command| {
+            problems
+                .get(position + 1)
+                .is_some_and(|it| it.command.as_ref() == Some(command))
+        });
+        show(&problem)
+    };
+    problems.iter().enumerate().map(show_one).collect()
 }
 
 pub(super) fn change(change: &Change) -> String {

@@ -17,7 +17,7 @@ Examples:
 /// The receipt survives a commit of the same content, and any edit makes it stale. It passes only
 /// if the command succeeds and the content does not change meanwhile.
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, override_usage = "shepherd verify [OPTIONS] -- COMMAND...")]
 pub(super) struct Args {
     /// The name of the check [default: default]
     #[arg(long, value_name = "CHECK")]
@@ -28,7 +28,7 @@ pub(super) struct Args {
     #[command(flatten)]
     common: Common,
     /// The command, run with no shell [default: the one that the project gives for --name]
-    #[arg(last = true, required_unless_present = "name")]
+    #[arg(trailing_var_arg = true, required_unless_present = "name")]
     command: Vec<String>,
 }
 

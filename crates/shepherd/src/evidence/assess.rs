@@ -13,6 +13,9 @@ use crate::git::Store;
 use crate::id::Id;
 use crate::text::ShellCommand;
 
+/// Stands for a command that only the user knows.
+const PLACEHOLDER: &str = "COMMAND";
+
 /// From best to worst.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -27,7 +30,7 @@ pub(crate) enum CheckState {
 
 /// Where one check stands.
 #[derive(Debug, Serialize)]
-pub(crate) struct Standing {
+pub(crate) struct Check {
     pub name: Id,
     pub required: bool,
     pub state: CheckState,
@@ -36,15 +39,18 @@ pub(crate) struct Standing {
     pub log: Option<PathBuf>,
     /// The paths that made it stale. `None` if they cannot be named.
     pub changed_since: Option<Vec<String>>,
-    /// Where to run it again, relative to the lane. `None` if the project fixes the command.
+    /// Where it last ran, relative to the lane.
     #[serde(skip)]
     folder: Option<PathBuf>,
+    /// Whether the project fixes its command.
+    #[serde(skip)]
+    is_fixed: bool,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Evidence {
     pub state: CheckState,
-    pub checks: Vec<Standing>,
+    pub checks: Vec<Check>,
 }
 
 impl Evidence {
@@ -70,7 +76,7 @@ impl Evidence {
                 (None, None) => CheckState::None,
             };
             let tested = shown.and_then(|it| it.before.as_ref());
-            Standing {
+            Check {
                 name: name.clone(),
                 required: false,
                 state,
@@ -81,18 +87,21 @@ impl Evidence {
                         .and_then(|(then, now)| then.paths_changed_in(now, store).ok()),
                     _ => Some(Vec::new()),
                 },
-                folder: Some(shown.map_or(".".into(), |it| it.folder.clone())),
+                folder: shown
+                    .map(|it| it.folder.clone())
+                    .filter(|it| it != Path::new(".")),
+                is_fixed: false,
             }
         };
 
         let mut checks = Vec::new();
         for required in &gate.required {
-            let mut standing = stand(&required.name, &|it| required.is_run_by(it));
-            standing.required = true;
+            let mut check = stand(&required.name, &|it| required.is_run_by(it));
+            check.required = true;
             if required.command.is_some() {
-                (standing.command, standing.folder) = (required.command.clone(), None);
+                (check.command, check.is_fixed) = (required.command.clone(), true);
             }
-            checks.push(standing);
+            checks.push(check);
         }
         let is_extra = |receipt: &Receipt| !gate.required.iter().any(|it| it.is_run_by(receipt));
         let extras: BTreeSet<_> = receipts
@@ -121,7 +130,7 @@ impl Evidence {
     }
 
     /// The check that gives the lane its state.
-    pub fn decisive(&self) -> Option<&Standing> {
+    pub fn decisive(&self) -> Option<&Check> {
         self.checks.iter().find(|it| it.state == self.state)
     }
 
@@ -129,22 +138,27 @@ impl Evidence {
     pub fn rerun(&self, lane: &str, top: &Path) -> ShellCommand {
         let check = self.decisive();
         let verify = ShellCommand::new("shepherd").arg("verify");
-        let mut verify = match check
-            .and_then(|it| it.folder.as_deref())
-            .filter(|it| *it != Path::new("."))
-        {
+        let verify = match check.and_then(|it| it.folder.as_ref()) {
             Some(folder) => verify.arg("--root").arg(top.join(folder)),
             None => verify.args(["--lane", lane]),
         };
-        if let Some(check) =
-            check.filter(|it| it.name.as_str() != DEFAULT_CHECK || it.folder.is_none())
-        {
-            verify = verify.args(["--name", check.name.as_str()]);
+        let Some(check) = check else {
+            return verify.args(["--", PLACEHOLDER]);
+        };
+        let name = ["--name", check.name.as_str()];
+        if check.is_fixed {
+            return verify.args(name);
         }
-        match check.map(|it| (&it.folder, &it.command)) {
-            Some((None, _)) => verify,
-            Some((_, Some(command))) => verify.arg("--").args(command),
-            _ => verify.args(["--", "COMMAND"]),
-        }
+        let verify = if check.name.as_str() == DEFAULT_CHECK {
+            verify
+        } else {
+            verify.args(name)
+        };
+        verify.arg("--").args(
+            check
+                .command
+                .clone()
+                .unwrap_or(vec![PLACEHOLDER.to_owned()]),
+        )
     }
 }

@@ -9,7 +9,7 @@ mod shelf;
 mod tree;
 mod verify;
 
-pub(crate) use assess::{CheckState, Evidence, Standing};
+pub(crate) use assess::{Check, CheckState, Evidence};
 pub(crate) use content::Content;
 pub(crate) use gate::Gate;
 pub(crate) use receipt::Outcome;

@@ -75,7 +75,7 @@ pub(crate) fn verify(
     let started = Timestamp::now();
     let status = run_user_command(&command, folder, &mut |stream, bytes| {
         log.append(bytes);
-        output(stream, bytes);
+        output(stream, bytes)
     })?;
     let finished = Timestamp::now();
     let after = identify(&repo);

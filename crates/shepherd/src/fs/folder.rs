@@ -1,5 +1,6 @@
 //! Creates folders and files below a root, never through a symlink and never over other content.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::os::fd::OwnedFd;
@@ -36,7 +37,8 @@ impl Folder {
     }
 
     /// Opens the folder `name`, creating it if need be.
-    pub fn child(&self, name: &str) -> Result<Self> {
+    pub fn child(&self, name: impl AsRef<OsStr>) -> Result<Self> {
+        let name = name.as_ref();
         let path = self.path.join(name);
         match mkdirat(&self.fd, name, Mode::from_raw_mode(0o777)) {
             Ok(()) | Err(Errno::EXIST) => {}
@@ -78,7 +80,7 @@ impl Folder {
         if self.holds(name, content)? {
             return Ok(false);
         }
-        match self.create(name, |file| file.write_all(content)) {
+        match self.create(name.as_ref(), |file| file.write_all(content)) {
             Ok(()) => Ok(true),
             // Another writer got there first.
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
@@ -88,19 +90,23 @@ impl Folder {
         }
     }
 
-    /// Creates `name` as a whole copy of `source`.
-    pub fn publish_copy(&self, name: &str, mut source: &File) -> Result<()> {
+    /// Creates `name` as a whole copy of `source`, with its permissions.
+    pub fn publish_copy(&self, name: impl AsRef<OsStr>, mut source: &File) -> Result<()> {
         let copy = |file: &mut File| {
-            source
-                .rewind()
-                .and_then(|()| io::copy(&mut source, file))
-                .map(drop)
+            file.set_permissions(source.metadata()?.permissions())?;
+            source.rewind()?;
+            io::copy(&mut source, file).map(drop)
         };
+        let name = name.as_ref();
         (self.create(name, copy))
             .map_err(|error| Diagnostic::io("write it", self.path.join(name), error))
     }
 
-    fn create(&self, name: &str, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+    fn create(
+        &self,
+        name: &OsStr,
+        fill: impl FnOnce(&mut File) -> io::Result<()>,
+    ) -> io::Result<()> {
         static DRAFTS: AtomicU64 = AtomicU64::new(0);
         let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
         let (draft, mut file) = loop {
@@ -115,7 +121,7 @@ impl Folder {
         let published = (fill(&mut file).and_then(|()| file.sync_all()))
             .and_then(|()| Ok(linkat(&self.fd, &draft, &self.fd, name, AtFlags::empty())?));
         unlinkat(&self.fd, &draft, AtFlags::empty())?;
-        published
+        published.and_then(|()| Ok(rustix::fs::fsync(&self.fd)?))
     }
 }
 

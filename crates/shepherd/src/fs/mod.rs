@@ -1,15 +1,20 @@
 //! File access that several features share.
 
+mod compare;
 mod folder;
+mod replace;
 
 use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind, Read};
-use std::path::{Path, PathBuf};
+use std::ops::Range;
+use std::path::{Component, Path, PathBuf};
 
 use rustix::fs::{Mode, OFlags};
 use tempfile::TempDir;
 
+pub(crate) use compare::{have_same_bytes, streams_match};
 pub(crate) use folder::{Folder, symlink_refused};
+pub(crate) use replace::{Lock, replace};
 
 use crate::diagnostic::{Code, Diagnostic, Result};
 
@@ -38,6 +43,20 @@ pub(crate) fn exists(path: &Path) -> Result<bool> {
 pub(crate) fn canonical(path: &Path) -> Result<PathBuf> {
     path.canonicalize()
         .map_err(|error| Diagnostic::io("resolve it", path, error))
+}
+
+/// What the canonical form of `path` will be, once its missing folders have been created.
+pub(crate) fn canonical_once_created(path: &Path) -> Result<PathBuf> {
+    let absolute =
+        std::path::absolute(path).map_err(|error| Diagnostic::io("resolve it", path, error))?;
+    let descend = |mut resolved: PathBuf, part| {
+        match part {
+            Component::ParentDir => drop(resolved.pop()),
+            _ => resolved.push(part),
+        }
+        resolved.canonicalize().unwrap_or(resolved)
+    };
+    Ok(absolute.components().fold(PathBuf::new(), descend))
 }
 
 /// Reads up to `length` bytes of a file, if it exists.
@@ -77,19 +96,16 @@ pub(crate) fn decode<'a>(bytes: &'a [u8], path: &Path) -> Result<&'a str> {
 /// Parses a TOML file that a person edits. An error names the line.
 pub(crate) fn parse_toml<T: serde::de::DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
     let text = decode(bytes, path)?;
-    toml::from_str(text).map_err(|error| {
-        let start = error.span().map_or(0, |span| span.start);
-        let line = 1 + text
-            .bytes()
-            .take(start)
-            .filter(|byte| *byte == b'\n')
-            .count();
-        Diagnostic::new(
-            Code::InvalidFile,
-            format!("line {line}: {}", error.message().trim()),
-        )
-        .at(path)
-    })
+    toml::from_str(text).map_err(|error| syntax_error(text, error.span(), error.message()).at(path))
+}
+
+pub(crate) fn syntax_error(text: &str, span: Option<Range<usize>>, message: &str) -> Diagnostic {
+    let before = text.bytes().take(span.map_or(0, |span| span.start));
+    let line = 1 + before.filter(|byte| *byte == b'\n').count();
+    Diagnostic::new(
+        Code::InvalidFile,
+        format!("line {line}: {}", message.trim()),
+    )
 }
 
 /// The entries of a folder in name order. A missing folder has none.

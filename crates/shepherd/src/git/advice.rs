@@ -122,3 +122,49 @@ pub(crate) fn show_recent(folder: &Path, commit: ObjectId) -> ShellCommand {
 pub(crate) fn show_recent_changes_to(folder: &Path, path: &str) -> ShellCommand {
     on_paths(folder, &["log", "--patch", "-n3"], &[path])
 }
+
+/// Commits one path, even if its stat data or `core.fileMode` says that it has not changed.
+pub(crate) fn commit_path(folder: &Path, path: &str, is_deleted: bool) -> ShellCommand {
+    let stage = match is_deleted {
+        true => on_paths(folder, &["rm", "--cached"], &[path]),
+        false => stage_hidden(folder, &[path], true),
+    };
+    stage.and_then(commit(folder))
+}
+
+pub(crate) fn unlock(folder: &Path, worktree: &Path) -> ShellCommand {
+    git(folder).args(["worktree", "unlock"]).arg(worktree)
+}
+
+/// Deletes the branch only if it is still at `commit`.
+pub(crate) fn delete_branch(folder: &Path, branch: &FullRef, commit: ObjectId) -> ShellCommand {
+    git(folder).args(["update-ref", "-d", branch.as_str(), &commit.to_string()])
+}
+
+pub(crate) fn keep_on_branch(folder: &Path, commit: ObjectId) -> ShellCommand {
+    git(folder).args([
+        "branch",
+        &format!("rescued/{commit:.12}"),
+        &commit.to_string(),
+    ])
+}
+
+pub(crate) fn fetch_to_branch(into: &Path, from: &Path, commit: ObjectId) -> ShellCommand {
+    in_git_dir(into)
+        .arg("fetch")
+        .arg(from)
+        .arg(to_rescue_branch(commit))
+}
+
+pub(crate) fn push_to_branch(git_dir: &Path, commit: ObjectId) -> ShellCommand {
+    in_git_dir(git_dir).args(["push", "origin", &to_rescue_branch(commit)])
+}
+
+/// The worktree is named, since the one in the configuration may be gone.
+fn in_git_dir(git_dir: &Path) -> ShellCommand {
+    git(git_dir).args(["--git-dir", ".", "--work-tree", "."])
+}
+
+fn to_rescue_branch(commit: ObjectId) -> String {
+    format!("{commit}:refs/heads/rescued/{commit:.12}")
+}

@@ -7,6 +7,7 @@ use super::invocation::unexpected;
 use super::{FileMode, Listing, Object, Store, TreeEntry};
 use crate::diagnostic::Result;
 use crate::object_id::ObjectId;
+use crate::refname::FullRef;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Ancestry {
@@ -69,6 +70,25 @@ impl Store {
             let (left, right) = text.split_once('\t')?;
             left.parse().ok().zip(right.parse().ok())
         })
+    }
+
+    /// Whether the reflog shows that `branch` moved after it was created.
+    pub fn has_moved(&self, branch: &FullRef) -> Result<bool> {
+        let reflog = self
+            .query("rev-list")
+            .args(["-g", "-n2", branch.as_str(), "--"]);
+        Ok(reflog.run()?.ids()?.len() > 1)
+    }
+
+    /// The commit that a revision such as `HEAD~2` names, if any.
+    pub fn find_commit(&self, revision: &str) -> Result<Option<ObjectId>> {
+        let peel = self
+            .query("rev-parse")
+            .args(["--verify", "--quiet", "--end-of-options"]);
+        let found = peel.arg(format!("{revision}^{{commit}}")).ask(1)?;
+        found
+            .map(|reply| reply.parse(|text| text.parse().ok()))
+            .transpose()
     }
 
     /// The last few commits after `since` and up to `tip` that added or removed `blob`.

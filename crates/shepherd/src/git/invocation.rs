@@ -1,9 +1,8 @@
-//! Starts Git so that it reads what is stored, and neither writes, fetches nor prompts.
+//! Builds and runs one Git command, and explains its failure.
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Read};
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs::MIB;
@@ -11,91 +10,8 @@ use crate::object_id::ObjectId;
 use crate::process::{Cancel, Child, Exit, Input, Launch, with_timestamps_frozen};
 use crate::text::ShellCommand;
 
-const NO_LAZY_FETCH: &str = "--no-lazy-fetch";
-const REQUIREMENT: &str = "Shepherd needs Git 2.45 or later, with --no-lazy-fetch";
-
-const ALWAYS_ENV: [(&str, &str); 5] = [
-    ("GIT_OPTIONAL_LOCKS", "0"),
-    ("GIT_TERMINAL_PROMPT", "0"),
-    ("GIT_GRAFT_FILE", ""),
-    ("GIT_FLUSH", "0"),
-    // Untranslated messages, without changing the locale that filters run in.
-    ("LANGUAGE", "en"),
-];
-
-const ALWAYS_CONFIG: [(&str, &str); 2] = [
-    // It can be stale, and it can start a daemon.
-    ("core.fsmonitor", "false"),
-    ("core.hooksPath", "/dev/null"),
-];
-
-/// Switches off what lets Git answer from a cache or an overlay, or overlook a difference.
-const STRICT_CONFIG: [(&str, &str); 8] = [
-    ("core.commitGraph", "false"),
-    ("core.fileMode", "true"),
-    ("core.ignoreStat", "false"),
-    ("core.symlinks", "true"),
-    ("core.untrackedCache", "false"),
-    ("core.useReplaceRefs", "false"),
-    ("core.warnAmbiguousRefs", "false"),
-    // Otherwise Git drops the skip-worktree flag of present files as it loads the index.
-    ("sparse.expectFilesOutsideOfPatterns", "true"),
-];
-
-/// The user's Git, and when to give up on it.
-#[derive(Clone, Debug)]
-pub(crate) struct Git {
-    program: PathBuf,
-    cancel: Cancel,
-}
-
-impl Git {
-    /// Finds Git on `PATH`. No separate probe is needed: every invocation leads with
-    /// `--no-lazy-fetch`, so a Git that lacks it stops before it opens a repository.
-    pub fn locate(cancel: Cancel) -> Result<Self> {
-        let program = which::which("git").map_err(|_| {
-            let message = format!("there is no git on PATH; {REQUIREMENT}");
-            Diagnostic::new(Code::GitMissing, message)
-        })?;
-        Ok(Self { program, cancel })
-    }
-
-    pub fn cancel(&self) -> Cancel {
-        self.cancel
-    }
-
-    /// An invocation that sees what is really stored.
-    pub(super) fn strict(&self, folder: &Path, verb: &'static str) -> Invocation {
-        self.as_configured(folder, verb)
-            .env("GIT_NO_REPLACE_OBJECTS", "1")
-            .configs(STRICT_CONFIG)
-    }
-
-    /// An invocation that believes the repository's configuration, as the user's own would.
-    pub(super) fn as_configured(&self, folder: &Path, verb: &'static str) -> Invocation {
-        let fixed = ALWAYS_ENV.map(|(name, value)| (name.into(), value.into()));
-        let inherited = std::env::vars_os().filter(|(name, _)| !is_git_variable(name));
-        let invocation = Invocation {
-            verb,
-            cancel: self.cancel,
-            settings: 0,
-            may_touch: true,
-            launch: Launch {
-                program: self.program.clone(),
-                args: vec![NO_LAZY_FETCH.into(), verb.into()],
-                folder: folder.to_owned(),
-                env: inherited.chain(fixed).collect(),
-                input: Input::Nothing,
-            },
-        };
-        invocation.configs(ALWAYS_CONFIG)
-    }
-}
-
-fn is_git_variable(name: &OsStr) -> bool {
-    let prefix = name.as_bytes().get(..4);
-    prefix.is_some_and(|prefix| prefix.eq_ignore_ascii_case(b"GIT_"))
-}
+pub(super) const NO_LAZY_FETCH: &str = "--no-lazy-fetch";
+pub(super) const REQUIREMENT: &str = "Shepherd needs Git 2.45 or later, with --no-lazy-fetch";
 
 /// A Git command that has not started.
 #[must_use]
@@ -108,6 +24,16 @@ pub(super) struct Invocation {
 }
 
 impl Invocation {
+    pub fn new(verb: &'static str, cancel: Cancel, launch: Launch) -> Self {
+        Self {
+            verb,
+            cancel,
+            settings: 0,
+            may_touch: true,
+            launch,
+        }
+    }
+
     pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
         self.launch.args.push(argument.as_ref().to_owned());
         self
@@ -148,20 +74,37 @@ impl Invocation {
     }
 
     /// Sends NUL-terminated records on stdin.
-    pub fn records(mut self, records: impl IntoIterator<Item: AsRef<[u8]>>) -> Self {
+    pub fn records(self, records: impl IntoIterator<Item: AsRef<[u8]>>) -> Self {
+        self.input(records, 0)
+    }
+
+    pub fn lines(self, lines: impl IntoIterator<Item: AsRef<[u8]>>) -> Self {
+        self.input(lines, b'\n')
+    }
+
+    fn input(mut self, records: impl IntoIterator<Item: AsRef<[u8]>>, terminator: u8) -> Self {
         let mut input = Vec::new();
         for record in records {
             input.extend_from_slice(record.as_ref());
-            input.push(0);
+            input.push(terminator);
         }
         self.launch.input = Input::Bytes(input);
         self
     }
 
     pub fn start(self) -> Result<Running> {
-        let (verb, cancel, settings) = (self.verb, self.cancel, self.settings);
-        let may_touch = self.may_touch;
-        let launch = self.env("GIT_CONFIG_COUNT", settings.to_string()).launch;
+        let Self {
+            verb,
+            cancel,
+            settings,
+            may_touch,
+            mut launch,
+        } = self;
+        if settings > 0 {
+            launch
+                .env
+                .push(("GIT_CONFIG_COUNT".into(), settings.to_string().into()));
+        }
         let program = launch.program.clone();
         let child = match may_touch {
             true => launch.start(cancel),

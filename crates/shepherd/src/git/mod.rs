@@ -1,18 +1,22 @@
 //! The only place that builds a Git command line.
 //!
 //! The rest of the crate sees a closed set of typed queries on [`Store`] and [`Repository`], none
-//! of which writes to a repository, and the inert commands of [`advice`].
+//! of which writes to a repository, the inert commands of [`advice`], and the two changes of
+//! [`WorktreeChange`].
 
 pub(crate) mod advice;
 mod attributes;
 mod branches;
 mod config;
+mod custody;
 mod entry;
 mod head;
 mod history;
 mod inventory;
 mod invocation;
 mod listing;
+mod mutation;
+mod profile;
 mod repository;
 mod scratch_index;
 mod scratch_objects;
@@ -22,12 +26,14 @@ mod store;
 mod worktrees;
 
 pub(crate) use branches::Tip;
+pub(crate) use custody::{GitDir, Holders};
 pub(crate) use entry::{FileMode, IndexEntry, IndexFlag, Object, TreeEntry};
 pub(crate) use head::Head;
 pub(crate) use history::{Ancestry, Diff};
 pub(crate) use inventory::Untracked;
-pub(crate) use invocation::Git;
 pub(crate) use listing::Listing;
+pub(crate) use mutation::{BranchStart, WorktreeChange};
+pub(crate) use profile::Git;
 pub(crate) use repository::Repository;
 pub(crate) use simulation::{Merge, Simulation};
 pub(crate) use status::PlainStatus;

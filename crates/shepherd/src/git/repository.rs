@@ -5,8 +5,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use super::Git;
 use super::config::Helpers;
-use super::invocation::{Git, Invocation};
+use super::invocation::Invocation;
 use super::scratch_objects::ScratchObjects;
 use super::store::{Store, resolved};
 use crate::diagnostic::Result;

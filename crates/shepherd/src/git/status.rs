@@ -18,6 +18,12 @@ pub(crate) struct PlainStatus {
     pub may_show_less: bool,
 }
 
+impl PlainStatus {
+    pub fn is_empty(&self) -> bool {
+        self.staged.is_empty() && self.unstaged.is_empty() && self.untracked.is_empty()
+    }
+}
+
 /// Parses `XY PATH`.
 pub(super) fn parse_line(record: &[u8]) -> Result<([u8; 2], String), BadRecord> {
     match record {

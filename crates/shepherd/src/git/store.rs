@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::invocation::{Git, Invocation, unexpected};
+use super::Git;
+use super::invocation::{Invocation, unexpected};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs;
 use crate::object_id::ObjectFormat;

@@ -28,6 +28,8 @@ pub(crate) struct Registration {
     pub head: Option<ObjectId>,
     pub bare: bool,
     pub prunable: bool,
+    /// The reason for its lock, which may be empty.
+    pub lock: Option<String>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -37,6 +39,7 @@ pub(super) enum Attribute {
     Head(ObjectId),
     Bare,
     Prunable,
+    Locked(String),
     Other,
 }
 
@@ -52,6 +55,9 @@ pub(super) fn parse_attribute(record: &[u8]) -> Result<Attribute, BadRecord> {
         (Some(b"HEAD"), Some(id)) => ObjectId::from_hex(id)
             .filter(|id| id.as_bytes().iter().any(|byte| *byte != 0))
             .map_or(Attribute::Other, Attribute::Head),
+        (Some(b"locked"), reason) => {
+            Attribute::Locked(String::from_utf8_lossy(reason.unwrap_or_default()).into_owned())
+        }
         (Some(b"bare"), _) => Attribute::Bare,
         (Some(b"prunable"), _) => Attribute::Prunable,
         _ => Attribute::Other,
@@ -71,6 +77,7 @@ impl Store {
                 }),
                 (Attribute::Branch(branch), Some(last)) => last.branch = Some(branch),
                 (Attribute::Head(id), Some(last)) => last.head = Some(id),
+                (Attribute::Locked(reason), Some(last)) => last.lock = Some(reason),
                 (Attribute::Bare, Some(last)) => last.bare = true,
                 (Attribute::Prunable, Some(last)) => last.prunable = true,
                 _ => {}

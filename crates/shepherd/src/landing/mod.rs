@@ -6,7 +6,7 @@ mod trial;
 
 use serde::Serialize;
 
-use crate::board::{Board, Row};
+use crate::board::{Board, Row, conflict_with};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::git::{Merge, Tip};
 use crate::inspect::Options;
@@ -14,7 +14,6 @@ use crate::object_id::ObjectId;
 use crate::process::Sink;
 use crate::project::{Lane, Project};
 use crate::refname::FullRef;
-use crate::text::first_few;
 
 pub(crate) struct Request<'a> {
     pub lanes: &'a [String],
@@ -172,14 +171,9 @@ fn merge_all(
             Merge::Conflict(paths) => {
                 let earlier = plan.merges.iter().map(|step| step.lane.as_str());
                 let others: Vec<_> = [target.name.short()].into_iter().chain(earlier).collect();
-                let message = format!(
-                    "conflicts with {}: {}",
-                    others.join(" + "),
-                    first_few(paths.iter())
-                );
                 plan.refusals.push(Refusal::of(
                     row.lane,
-                    Diagnostic::new(Code::Conflict, message),
+                    conflict_with(&others.join(" + "), &paths),
                 ));
                 return Ok(None);
             }

@@ -99,14 +99,19 @@ impl Launch {
 
 impl Child {
     /// Hands all output to `sink` until the child exits. Descendants that still hold a pipe then
-    /// are not waited for.
-    pub fn relay(&mut self, mut sink: impl FnMut(Stream, &[u8])) -> io::Result<ExitStatus> {
+    /// are not waited for. If the sink fails, that pipe closes, as it would in a shell.
+    pub fn relay(
+        &mut self,
+        mut sink: impl FnMut(Stream, &[u8]) -> io::Result<()>,
+    ) -> io::Result<ExitStatus> {
         let mut buffer = [0; 16 * 1024];
         let mut forward = |child: &mut Self, patience| -> io::Result<usize> {
             let Some((stream, length)) = child.read_either(&mut buffer, patience)? else {
                 return Ok(0);
             };
-            sink(stream, &buffer[..length]);
+            if sink(stream, &buffer[..length]).is_err() {
+                child.pipes.retain(|(it, _)| *it != stream);
+            }
             Ok(length.max(1))
         };
         let status = loop {
@@ -135,7 +140,10 @@ impl Child {
     pub fn finish(&mut self) -> io::Result<Exit> {
         self.pipes.retain(|(stream, _)| *stream == Stream::Stderr);
         let mut stderr = std::mem::take(&mut self.kept_stderr);
-        let status = self.relay(|_, bytes| keep(&mut stderr, bytes))?;
+        let status = self.relay(|_, bytes| {
+            keep(&mut stderr, bytes);
+            Ok(())
+        })?;
         Ok(Exit { status, stderr })
     }
 

@@ -9,7 +9,7 @@ use super::{Cancel, Input, Launch, Stream};
 use crate::diagnostic::{Code, Diagnostic, Result};
 
 /// Where a command's output goes as it arrives.
-pub(crate) type Sink<'a> = &'a mut dyn FnMut(Stream, &[u8]);
+pub(crate) type Sink<'a> = &'a mut dyn FnMut(Stream, &[u8]) -> io::Result<()>;
 
 /// Runs `words` in `folder`, with no shell, until it exits.
 pub(crate) fn run_user_command(
@@ -37,9 +37,14 @@ pub(crate) fn run_user_command(
         .and_then(|mut child| child.relay(sink));
     run.map_err(|error: io::Error| {
         error.downcast().unwrap_or_else(|error| {
+            let hint = if program.contains(' ') {
+                "; there is no shell unless you ask for `sh -c`"
+            } else {
+                ""
+            };
             Diagnostic::new(
                 Code::CommandFailed,
-                format!("cannot run {program:?}: {error}"),
+                format!("cannot run {program:?}: {error}{hint}"),
             )
         })
     })

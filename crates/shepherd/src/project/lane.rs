@@ -12,6 +12,10 @@ use crate::text::display_path;
 pub(crate) struct Lane {
     pub registration: Registration,
     pub is_main: bool,
+    /// False for a lane whose provisioning failed before Git knew of it.
+    pub is_registered: bool,
+    /// Why it may not be fully provisioned.
+    pub incomplete: Option<Diagnostic>,
     /// What to call it in a command: its branch where that is unambiguous, else its path.
     pub name: String,
     pub record: Option<Record>,
@@ -24,6 +28,8 @@ impl Lane {
         Self {
             registration,
             is_main,
+            is_registered: true,
+            incomplete: None,
             name: String::new(),
             record: None,
             record_fault: None,

@@ -34,15 +34,22 @@ pub(super) fn attach(lanes: &mut [Lane], here: &Path) {
     let fits: Vec<Vec<_>> = (records.iter())
         .map(|record| lanes.iter().map(|lane| fit(record, lane)).collect())
         .collect();
+    let main = lanes
+        .first()
+        .filter(|it| it.is_main)
+        .map(|it| it.path().to_owned());
     for (position, lane) in lanes.iter_mut().enumerate() {
         // A ledger speaks only for the worktree that it fits best.
         let claims = std::iter::zip(&records, &fits).filter_map(|(record, fits)| {
             let fit = fits[position]?;
             (fits.iter().max() == Some(&Some(fit))).then_some((fit, record))
         });
+        // The main worktree's ledgers outrank any that a lane wrote for itself.
+        let rank =
+            |(fit, record): &(Fit, &Record)| (Some(&record.address.root) == main.as_ref(), *fit);
         let claims: Vec<_> = claims.collect();
-        let best = claims.iter().map(|(fit, _)| *fit).max();
-        let mut claims = claims.into_iter().filter(|(fit, _)| Some(*fit) == best);
+        let best = claims.iter().map(rank).max();
+        let mut claims = claims.into_iter().filter(|claim| Some(rank(claim)) == best);
         let Some((fit, record)) = claims.next() else {
             lane.record_fault.clone_from(&ownerless);
             continue;
@@ -58,7 +65,7 @@ pub(super) fn attach(lanes: &mut [Lane], here: &Path) {
 
 /// The ledgers in every worktree, and in the folders above `here`. Of committed copies the main
 /// worktree's wins, so that a lane cannot widen its own scope.
-fn collect(lanes: &[Lane], here: &Path) -> (Vec<Record>, Option<Diagnostic>) {
+pub(super) fn collect(lanes: &[Lane], here: &Path) -> (Vec<Record>, Option<Diagnostic>) {
     let inside = |folder: &&Path| {
         lanes
             .iter()

@@ -1,17 +1,20 @@
 //! A repository's lanes: Git's own list of worktrees, each with the ledger that names it.
 
+mod incomplete;
 mod lane;
 mod ledgers;
 mod recording;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use incomplete::Incomplete;
 pub(crate) use lane::Lane;
 pub(crate) use recording::{Observe, find_record, observed_ledger, records_root};
 
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::fs;
+use crate::fs::{self, Lock};
 use crate::git::{Git, Registration, Repository, Store, Tip};
+use crate::home::{self, Home};
 use crate::inspect::identity;
 use crate::process::Cancel;
 use crate::records::Field;
@@ -47,6 +50,7 @@ impl Project {
             }
             lanes.push(lane);
         }
+        incomplete::attach(&mut lanes, store.common_dir());
         lane::give_names(&mut lanes);
         ledgers::attach(&mut lanes, &here);
         Ok(Self {
@@ -91,6 +95,12 @@ impl Project {
         Err(no_such_lane(message))
     }
 
+    /// The main worktree, or the repository itself if it is bare.
+    pub fn repository(&self) -> &Path {
+        let main = self.lanes.first().filter(|lane| lane.is_main);
+        main.map_or(self.store.common_dir(), Lane::path)
+    }
+
     /// The lane that the project was opened from.
     pub fn current(&self) -> Result<&Lane> {
         let repo = Repository::discover(self.store.git(), &self.here)?;
@@ -101,6 +111,9 @@ impl Project {
 
     /// Opens a lane, once it is proven that its files, index and HEAD belong together.
     pub fn open_lane(&self, lane: &Lane) -> Result<Repository> {
+        if let Some(problem) = lane.incomplete.as_ref().filter(|_| !lane.is_registered) {
+            return Err(problem.clone());
+        }
         if lane.registration.prunable && !fs::exists(lane.path())? {
             let problem = Diagnostic::new(Code::NotAWorktree, "the worktree's folder is gone");
             return Err(problem
@@ -152,13 +165,22 @@ impl Project {
         self.base(lane.field(Field::Target).or(lane.field(Field::BaseRef)))
     }
 
-    fn around(&self, path: &Path) -> Option<&Lane> {
+    /// The innermost lane that holds `path`.
+    pub fn around(&self, path: &Path) -> Option<&Lane> {
         let containing = self
             .lanes
             .iter()
             .filter(|lane| path.starts_with(lane.path()));
         containing.max_by_key(|lane| lane.path().as_os_str().len())
     }
+}
+
+/// Git does not expect two commands to add or remove worktrees at once, so Shepherds take turns.
+/// The lock is under `$SHEPHERD_HOME`, where no other program meets it.
+pub(crate) fn lock_worktrees(home: &Home, store: &Store) -> Result<Lock> {
+    let folder = home.repository(store.common_dir());
+    home::create_private(&folder)?;
+    Lock::acquire(&folder.join("worktrees.lock"))
 }
 
 fn no_such_lane(message: String) -> Diagnostic {

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Project;
+use super::{Project, ledgers};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs;
-use crate::git::{Git, Repository, Store};
+use crate::git::{Ancestry, Git, Repository, Store};
 use crate::id::Id;
+use crate::object_id::ObjectId;
 use crate::process::Cancel;
 use crate::records::{Address, Field, Ledger, Record};
 use crate::text::ShellCommand;
@@ -36,18 +37,18 @@ impl Project {
 /// Looks in `root`, then above it and in the other worktrees of its repository.
 pub(crate) fn find_record(root: &Path, run: &Id, name: &Id) -> Result<Record> {
     let root = fs::canonical(root)?;
-    let read = |root: &Path| {
-        let (root, run, name) = (root.to_owned(), run.clone(), name.clone());
-        Address { root, run, name }.read()
+    let here = Address {
+        root: root.clone(),
+        run: run.clone(),
+        name: name.clone(),
     };
     let elsewhere = || {
         let project = Project::open(&root, Cancel::default()).ok()?;
-        let inside = |folder: &&Path| project.around(folder).is_some();
-        let tops = project.lanes.iter().map(|lane| lane.path());
-        tops.chain(root.ancestors().take_while(inside))
-            .find_map(read)
+        let (mut records, _) = ledgers::collect(&project.lanes, &root);
+        records.retain(|it| (&it.address.run, &it.address.name) == (run, name));
+        records.pop()
     };
-    read(&root).or_else(elsewhere).ok_or_else(|| {
+    here.read().or_else(elsewhere).ok_or_else(|| {
         let create = ShellCommand::new("shepherd")
             .args(["lane", "--run", run.as_str(), "--name", name.as_str()])
             .args(["--worktree", "PATH", "--base-ref", "REF"]);
@@ -66,7 +67,8 @@ pub(crate) struct Observe<'a> {
     pub target: Option<&'a str>,
 }
 
-pub(crate) fn observed_ledger(root: &Path, observe: &Observe<'_>) -> Result<Ledger> {
+pub(crate) fn observed_ledger(address: &Address, observe: &Observe<'_>) -> Result<Ledger> {
+    let root = &address.root;
     let mut ledger = Ledger::default();
     if observe.worktree.is_none() && observe.base_ref.or(observe.target).is_none() {
         return Ok(ledger);
@@ -89,7 +91,16 @@ pub(crate) fn observed_ledger(root: &Path, observe: &Observe<'_>) -> Result<Ledg
     if let Some(name) = observe.base_ref {
         let base = store.find_ref(name)?;
         ledger.set(Field::BaseRef, base.name);
-        ledger.set(Field::BaseSha, base.commit);
+        // A retry finds the base further on than it was, and keeps the commit that it recorded.
+        let recorded = address
+            .clone()
+            .read()
+            .and_then(|it| it.ledger.get(Field::BaseSha)?.parse().ok());
+        let is_behind = |old: &ObjectId| store.ancestry(*old, base.commit) == Ok(Ancestry::Proven);
+        ledger.set(
+            Field::BaseSha,
+            recorded.filter(is_behind).unwrap_or(base.commit),
+        );
     }
     if let Some(name) = observe.target {
         ledger.set(Field::Target, store.find_ref(name)?.name);

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::AllowedPaths;
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::template;
+use crate::text::letters;
 
 const FORMAT: &str = "1";
 
@@ -174,6 +175,15 @@ impl Parser {
 
     fn read_paths(&mut self, text: &str, number: usize) {
         for pattern in split_list(text).into_iter().filter(|it| !it.is_empty()) {
+            let is_quoted = pattern.starts_with('"')
+                || ['`', '\'']
+                    .iter()
+                    .any(|it| pattern.starts_with(*it) && pattern.ends_with(*it));
+            // Read as globs, a remark such as "Do not touch:" and its list would allow too much.
+            if !is_quoted && pattern.contains(|c: char| c.is_whitespace() || "`:".contains(c)) {
+                self.faults.push(format!("line {number}: {pattern:?} does not look like a path; put a path with spaces in backticks, and remarks under Notes"));
+                continue;
+            }
             let pattern = self.unquote(pattern, number);
             match AllowedPaths::new(std::slice::from_ref(&pattern)) {
                 Ok(_) => self.ledger.allowed_paths.push(pattern),
@@ -218,17 +228,18 @@ impl Parser {
                 "line {number}: \"{stranger}\" is no field, and \"{label}\" is missing"
             ));
         }
+        if !self.seen.contains_key(&Field::AllowedPaths) {
+            self.faults.push(
+                "has no \"Allowed paths:\" item above the notes; keep it, blank if need be"
+                    .to_owned(),
+            );
+        }
         let fault = self.faults.into_iter().next();
         (
             self.ledger,
             fault.map(|it| Diagnostic::new(Code::InvalidFile, it)),
         )
     }
-}
-
-fn letters(text: &str) -> String {
-    text.to_lowercase()
-        .replace(|c: char| !c.is_alphanumeric(), "")
 }
 
 fn is_label(text: &str) -> bool {
@@ -269,7 +280,7 @@ fn protect(value: &str) -> String {
         serde_json::Value::from(value)
             .to_string()
             .replace(':', "\\u003a")
-    } else if value.contains(['*', ',', '{', '<', '#']) {
+    } else if value.contains(['*', ',', '{', '<', '#']) || value.contains(char::is_whitespace) {
         format!("`{value}`")
     } else {
         value.to_owned()

@@ -8,6 +8,7 @@ use super::{Address, AllowedPaths, LANES, LEDGER, Ledger, WORKSPACE};
 use crate::diagnostic::Result;
 use crate::fs::{self, Folder};
 use crate::template;
+use crate::text::ShellCommand;
 
 const IGNORE_FILE: &str = ".gitignore";
 const IGNORE_EVERYTHING: &str = "# Records are not work. Empty this file to commit them.\n*\n";
@@ -47,7 +48,10 @@ pub(crate) fn create_lane(address: &Address, ledger: &Ledger) -> Result<Created>
         .child(LANES)?
         .child(name)?;
     for (file, text) in &files {
-        folder.holds(file, text.as_bytes())?;
+        let read = ShellCommand::new("cat").arg(folder.path().join(file));
+        folder
+            .holds(file, text.as_bytes())
+            .map_err(|problem| problem.try_running(read))?;
     }
     folder.child("evidence")?;
     let mut created = false;

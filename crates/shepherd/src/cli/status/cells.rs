@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 
-use crate::board::{Row, Scope, Standing};
+use crate::board::{Row, Scope};
 use crate::cli::render::{BAD, GOOD, NOTABLE, PLAIN, QUIET};
 use crate::evidence::CheckState;
 use crate::inspect::Change;
@@ -29,7 +29,7 @@ pub(super) fn commits(row: &Row<'_>) -> Cell {
     match &row.history {
         _ if row.is_base() => cell(QUIET, "base"),
         None => cell(BAD, "?"),
-        Some(it) if it.ahead > 0 && it.standing == Standing::Integrated => cell(GOOD, "landed"),
+        Some(_) if row.has_landed => cell(GOOD, "landed"),
         Some(it) => (PLAIN, format!("+{} -{}", it.ahead, it.behind)),
     }
 }
@@ -66,6 +66,6 @@ pub(super) fn conflicts(row: &Row<'_>) -> Cell {
         None => cell(BAD, "?"),
         Some([]) => cell(QUIET, "-"),
         Some([only]) => cell(BAD, only),
-        Some([first, rest @ ..]) => (BAD, format!("+{} {first}", rest.len())),
+        Some([first, rest @ ..]) => (BAD, format!("{first} & {} more", rest.len())),
     }
 }

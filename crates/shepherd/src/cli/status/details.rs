@@ -153,6 +153,13 @@ fn conflicts(row: &Row<'_>) -> String {
         Some(Standing::Conflicting(paths)) => &paths[..],
         _ => &[],
     };
-    let paths: String = paths.iter().map(|path| fact("with base", path)).collect();
-    heading("Conflicts", paint(BAD, names.join(", "))) + &paths
+    let with_base = row.base.iter().map(|base| (base.name.short(), paths));
+    let with_rivals = row
+        .rivals
+        .iter()
+        .map(|(lane, paths)| (lane.name.as_str(), &paths[..]));
+    let files = with_base
+        .chain(with_rivals)
+        .flat_map(|(other, paths)| paths.iter().map(move |path| fact(other, path)));
+    heading("Conflicts", paint(BAD, names.join(", "))) + &files.collect::<String>()
 }

@@ -89,7 +89,7 @@ fn notes(row: &Row<'_>, here: &Path) -> Vec<String> {
         notes.push(note("why:", PLAIN, &text));
     }
     // With no required checks any pass counts, so readers need to see what it was.
-    let is_shown = |it: &&crate::evidence::Standing| {
+    let is_shown = |it: &&crate::evidence::Check| {
         !it.required && matches!(it.state, CheckState::Passed | CheckState::Failed)
     };
     for check in row.evidence.checks.iter().filter(is_shown) {

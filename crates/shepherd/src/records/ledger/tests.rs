@@ -64,6 +64,10 @@ fn everyday_edits_change_nothing(#[case] from: &str, #[case] to: &str) {
 #[case("format: 1", "format: 2", "has format 2")]
 #[case("`src/**`", "[a", "line 17: the allowed path \"[a\" is no glob")]
 #[case("/work/topic", "\"/work", "is not one quoted string")]
+#[case("Allowed paths:", "Allowed paths", "has no \"Allowed paths:\"")]
+#[case("- Owner:", "<!--", "has no \"Allowed paths:\"")]
+#[case("  - `docs", "  Do not touch:\n  - `docs", "does not look like a path")]
+#[case("`src/**`", "`src/**` (the parser)", "does not look like a path")]
 #[case(":", "", "holds no field")]
 fn an_ambiguous_edit_is_named(#[case] from: &str, #[case] to: &str, #[case] expected: &str) {
     let fault = Ledger::parse(&sample().replace(from, to)).1.unwrap();

@@ -1,0 +1,203 @@
+//! `shepherd worktree`
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use super::common::Common;
+use super::render::{self, BAD, GOOD, PLAIN, paint};
+use super::{Passed, output, progress};
+use crate::diagnostic::Result;
+use crate::inspect::Options;
+use crate::process::Stream;
+use crate::provision::{self, RecordAs, Request};
+use crate::removal::{self, Mode, Removal};
+use crate::text::{count, display_path};
+
+/// Add a lane's worktree, or remove one without losing work
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    Add(AddArgs),
+    Remove(RemoveArgs),
+}
+
+const ADD_EXAMPLES: &str = "\
+Examples:
+  shepherd worktree add lane/parser
+  shepherd worktree add lane/docs --from release --run sprint-4 --allow docs";
+
+/// Create a worktree for a branch, run your hooks, and print its path
+///
+/// If a hook fails, nothing is deleted and the same command resumes. The hooks are set with
+/// `shepherd settings worktree`.
+#[derive(clap::Args)]
+#[command(after_help = ADD_EXAMPLES)]
+pub(super) struct AddArgs {
+    /// A new branch, or an existing one to adopt
+    branch: String,
+    /// Where a new branch starts [default: the default branch]
+    #[arg(long, value_name = "REF")]
+    from: Option<String>,
+    /// Show the commands, and run nothing
+    #[arg(long)]
+    print: bool,
+    /// Record the lane in this run
+    #[arg(long)]
+    run: Option<String>,
+    /// The lane's id in that run [default: made from the branch]
+    #[arg(long, value_name = "LANE", requires = "run")]
+    name: Option<String>,
+    /// A path or glob that the lane may change; repeat for more
+    #[arg(long, value_name = "GLOB", requires = "run")]
+    allow: Vec<String>,
+    #[command(flatten)]
+    common: Common,
+}
+
+const REMOVE_EXAMPLES: &str = "\
+Examples:
+  shepherd worktree remove lane/parser
+  shepherd worktree remove ../spike --rescue ../spike-files";
+
+/// Remove a linked worktree, once it is proven that nothing would be lost
+///
+/// It never deletes a branch. For one that has landed, it prints the command that would.
+#[derive(clap::Args)]
+#[command(after_help = REMOVE_EXAMPLES)]
+pub(super) struct RemoveArgs {
+    /// The lane, by branch or path
+    lane: String,
+    /// Give the verdict alone, and remove nothing
+    #[arg(long, group = "mode")]
+    check: bool,
+    /// Show the commands, and run nothing
+    #[arg(long, group = "mode")]
+    print: bool,
+    /// First copy out, and verify, the files that would be lost
+    #[arg(long, value_name = "DIR", group = "mode")]
+    rescue: Option<PathBuf>,
+    #[command(flatten)]
+    common: Common,
+}
+
+pub(super) fn run(command: Command) -> Result<Passed> {
+    match command {
+        Command::Add(args) => add(&args).map(|()| true),
+        Command::Remove(args) => remove(&args),
+    }
+}
+
+fn add(args: &AddArgs) -> Result<()> {
+    let request = Request {
+        folder: &args.common.folder(),
+        branch: &args.branch,
+        from: args.from.as_deref(),
+        record: args.run.as_deref().map(|run| RecordAs {
+            run,
+            name: args.name.as_deref(),
+            allow: &args.allow,
+        }),
+    };
+    if args.print {
+        let commands = provision::commands(&request)?;
+        return match args.common.json {
+            true => output::json(
+                &serde_json::json!({ "schema": "shepherd.commands.v1", "commands": commands }),
+            ),
+            false => print_commands(&commands),
+        };
+    }
+    // Elsewhere a hook's output is shown only if it fails.
+    let is_watched = std::io::stderr().is_terminal();
+    let mut relay =
+        |_, bytes: &[u8]| output::relay(Stream::Stderr, if is_watched { bytes } else { &[] });
+    let added = provision::add(&request, &mut relay)?;
+    if args.common.json {
+        return output::json(&added);
+    }
+    output::note(&render::list(&added.warnings, render::warning));
+    output::verbatim(&format!("{}\n", display_path(&added.worktree)))
+}
+
+fn remove(args: &RemoveArgs) -> Result<Passed> {
+    let project = args.common.project(None)?;
+    let lane = project.find(&args.lane)?;
+    let mode = match args.check || args.print {
+        true => Mode::Check,
+        false => Mode::Remove {
+            rescue: args.rescue.as_deref(),
+        },
+    };
+    let removal = progress::with_bar(args.common.json, |progress| {
+        removal::remove(&project, lane, mode, Options::reporting_to(progress))
+    });
+    if args.common.json {
+        output::json(&removal)?;
+    } else if args.print && removal.ok {
+        print_commands(removal.command.as_slice())?;
+        // As a comment, since running this output must not delete a branch either.
+        let comment = |command: &String| {
+            format!(
+                "# The branch has landed. To delete it: {}\n",
+                command.replace('\n', "\n# ")
+            )
+        };
+        output::verbatim(
+            &removal
+                .delete_branch
+                .iter()
+                .map(comment)
+                .collect::<String>(),
+        )?;
+    } else {
+        output::note(&summary(&removal));
+        print_commands(
+            removal
+                .delete_branch
+                .as_slice()
+                .get(..usize::from(removal.removed))
+                .unwrap_or_default(),
+        )?;
+    }
+    Ok(removal.ok)
+}
+
+fn print_commands(commands: &[String]) -> Result<()> {
+    match commands.is_empty() {
+        true => Ok(()),
+        false => output::verbatim(&format!("{}\n", commands.join(" &&\n"))),
+    }
+}
+
+fn summary(removal: &Removal) -> String {
+    let path = paint(PLAIN, &removal.worktree);
+    if !removal.ok {
+        let reasons = render::list(&removal.diagnostics, |it| render::labelled("  -", it));
+        return format!(
+            "{} {path} is not safe to remove\n{reasons}",
+            paint(BAD, "refused:")
+        );
+    }
+    if !removal.removed {
+        return format!(
+            "{} removing {path} would lose nothing\n",
+            paint(GOOD, "safe:")
+        );
+    }
+    let mut text = String::new();
+    if !removal.rescued.is_empty() {
+        let paths = paint(PLAIN, crate::text::first_few(removal.rescued.iter()));
+        text += &format!(
+            "{} {}: {paths}\n",
+            paint(GOOD, "rescued:"),
+            count(removal.rescued.len(), "path")
+        );
+    }
+    text += &format!("{} {path}\n", paint(GOOD, "removed:"));
+    if let Some(branch) = removal.branch.as_ref().map(|it| paint(PLAIN, it.short())) {
+        text += &match removal.delete_branch {
+            Some(_) => format!("{branch} has nothing left to land. To delete it:\n"),
+            None => format!("{branch} is kept.\n"),
+        };
+    }
+    text
+}

@@ -1,0 +1,169 @@
+//! Finds out what would go with a worktree's Git directory, and whether anything else holds it.
+
+use std::collections::BTreeSet;
+use std::io::Read;
+use std::path::Path;
+
+use super::Git;
+use super::entry::parse_path;
+use super::invocation::{Invocation, broken};
+use super::{Repository, Store};
+use crate::diagnostic::Result;
+use crate::object_id::ObjectId;
+
+/// A Git directory, whose worktree may be gone.
+pub(crate) struct GitDir<'a> {
+    pub git: &'a Git,
+    pub path: &'a Path,
+}
+
+/// The refs that belong to one worktree.
+const OWN_REFS: [&str; 3] = ["refs/worktree/", "refs/bisect/", "refs/rewritten/"];
+
+impl GitDir<'_> {
+    /// The commits of this worktree alone: its HEAD, its own refs, and any detached HEAD that a
+    /// checkout left behind.
+    pub fn worktree_tips(&self) -> Result<BTreeSet<ObjectId>> {
+        let mut tips = self.tips(OWN_REFS.map(|prefix| format!("--glob={prefix}*")))?;
+        if tips.is_empty() {
+            return Ok(tips);
+        }
+        let mut reflog = (self.query("log"))
+            .args([
+                "-g",
+                "-z",
+                "--no-show-signature",
+                "--format=%gs",
+                "HEAD",
+                "--",
+            ])
+            .list(|subject| {
+                let left = subject.strip_prefix(b"checkout: moving from ");
+                Ok(left.and_then(|it| ObjectId::from_hex(it.split(|byte| *byte == b' ').next()?)))
+            })?;
+        tips.extend(reflog.collect::<Vec<_>>()?.into_iter().flatten());
+        Ok(tips)
+    }
+
+    /// Those, and the commits of every ref.
+    pub fn all_tips(&self) -> Result<BTreeSet<ObjectId>> {
+        Ok(&self.worktree_tips()? | &self.tips(["--all".to_owned()])?)
+    }
+
+    /// Those of `tips` that the `holders` (arguments of `rev-list`) do not reach. A tip that this
+    /// repository lacks is among them.
+    pub fn not_held(
+        &self,
+        tips: &BTreeSet<ObjectId>,
+        holders: Holders<'_>,
+    ) -> Result<BTreeSet<ObjectId>> {
+        let holders = match holders {
+            Holders::Remotes => vec!["--remotes".to_owned()],
+            Holders::Refs(heads) => ["--glob=refs/*".to_owned()]
+                .into_iter()
+                .chain(heads.iter().map(ObjectId::to_string))
+                .collect(),
+        };
+        let present = self.walk(tips, ["--no-walk".to_owned()])?;
+        let unreached = self.walk(&present, ["--not".to_owned()].into_iter().chain(holders))?;
+        Ok(&(tips - &present) | &(tips & &unreached))
+    }
+
+    fn tips(&self, selection: impl IntoIterator<Item = String>) -> Result<BTreeSet<ObjectId>> {
+        let list = self
+            .query("log")
+            .args(["--no-walk", "--ignore-missing", "HEAD"]);
+        commit_ids(list.args(selection))
+    }
+
+    fn walk(
+        &self,
+        tips: &BTreeSet<ObjectId>,
+        more: impl IntoIterator<Item = String>,
+    ) -> Result<BTreeSet<ObjectId>> {
+        if tips.is_empty() {
+            return Ok(BTreeSet::new());
+        }
+        let list = self.query("log").args(["--ignore-missing", "--stdin"]);
+        commit_ids(list.lines(tips.iter().map(ObjectId::to_string)).args(more))
+    }
+
+    /// The worktree is named so that Git does not try to enter a `core.worktree` that is gone.
+    fn query(&self, verb: &'static str) -> Invocation {
+        self.git
+            .strict(self.path, verb)
+            .env("GIT_DIR", self.path)
+            .env("GIT_WORK_TREE", self.path)
+    }
+}
+
+pub(crate) enum Holders<'a> {
+    /// Remote-tracking refs.
+    Remotes,
+    /// Any ref, or one of these HEADs.
+    Refs(&'a [ObjectId]),
+}
+
+fn commit_ids(log: Invocation) -> Result<BTreeSet<ObjectId>> {
+    log.args(["-z", "--no-show-signature", "--format=%H", "--"])
+        .list(|id| ObjectId::from_hex(id).ok_or(super::listing::BadRecord::Malformed))?
+        .collect()
+}
+
+impl Store {
+    /// Fails unless the store has every file of `commit`.
+    pub fn check_complete(&self, commit: ObjectId) -> Result<()> {
+        let walk = self
+            .query("rev-list")
+            .args(["--objects", "--no-walk", "--quiet"]);
+        walk.ids([commit]).arg("--").run().map(drop)
+    }
+
+    pub fn read_blob<T>(
+        &self,
+        id: ObjectId,
+        read: impl FnOnce(&mut dyn Read) -> std::io::Result<T>,
+    ) -> Result<T> {
+        stream(self.query("cat-file").arg("blob").ids([id]), read)
+    }
+}
+
+impl Repository {
+    /// Tracked paths with a filter that might drop part of a file. The LFS filter keeps it all.
+    pub fn filtered_paths(&self) -> Result<BTreeSet<String>> {
+        let others = [
+            ":(exclude,attr:!filter)",
+            ":(exclude,attr:-filter)",
+            ":(exclude,attr:filter=lfs)",
+        ];
+        self.ls_files()
+            .arg("--")
+            .args(others)
+            .list(parse_path)?
+            .collect()
+    }
+
+    /// Reads what a checkout of this blob at `path` would write.
+    pub fn read_checked_out<T>(
+        &self,
+        id: ObjectId,
+        path: &str,
+        read: impl FnOnce(&mut dyn Read) -> std::io::Result<T>,
+    ) -> Result<T> {
+        let convert = self
+            .strict("cat-file")
+            .args(["--filters", &format!("--path={path}")]);
+        stream(convert.ids([id]), read)
+    }
+}
+
+fn stream<T>(
+    command: Invocation,
+    read: impl FnOnce(&mut dyn Read) -> std::io::Result<T>,
+) -> Result<T> {
+    let mut running = command.start()?;
+    let result = read(&mut running)
+        .and_then(|it| std::io::copy(&mut running, &mut std::io::sink()).map(|_| it));
+    let result = result.map_err(|error| broken(running.verb, error))?;
+    running.finish()?.success().map(|_| result)
+}

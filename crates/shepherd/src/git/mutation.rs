@@ -1,0 +1,80 @@
+//! The only two Git changes that Shepherd makes, and only when the user asks for exactly these.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use super::Store;
+use crate::diagnostic::Result;
+use crate::object_id::ObjectId;
+use crate::refname::FullRef;
+use crate::text::ShellCommand;
+
+#[derive(Debug)]
+pub(crate) enum WorktreeChange<'a> {
+    Add {
+        path: &'a Path,
+        branch: &'a FullRef,
+        start: &'a BranchStart,
+    },
+    /// `force` overrules Git's own check, which objects to things that are proven safe.
+    Remove { path: &'a Path, force: bool },
+}
+
+#[derive(Debug)]
+pub(crate) enum BranchStart {
+    Existing,
+    /// A new branch at this commit, and the ref that named it, if one did.
+    At(ObjectId, Option<FullRef>),
+    /// A new branch that tracks this one of a remote.
+    Tracking(FullRef),
+}
+
+impl WorktreeChange<'_> {
+    pub fn printed(&self, repository: &Path) -> ShellCommand {
+        ShellCommand::new("git")
+            .arg("-C")
+            .arg(repository)
+            .arg("worktree")
+            .args(self.args())
+    }
+
+    /// Runs exactly the printed command, with the user's own hooks and filters.
+    pub fn run(&self, store: &Store, repository: &Path) -> Result<()> {
+        store
+            .git()
+            .as_user(repository, "worktree")
+            .args(self.args())
+            .run()
+            .map(drop)
+    }
+
+    fn args(&self) -> Vec<OsString> {
+        let words = |words: &[&str]| words.iter().map(OsString::from).collect::<Vec<_>>();
+        let (before, path, after) = match self {
+            Self::Remove { path, force: false } => (words(&["remove"]), path, None),
+            Self::Remove { path, force: true } => (words(&["remove", "--force"]), path, None),
+            Self::Add {
+                path,
+                branch,
+                start,
+            } => match start {
+                BranchStart::Existing => (words(&["add"]), path, Some(branch.short().to_owned())),
+                BranchStart::At(commit, _) => (
+                    words(&["add", "-b", branch.short()]),
+                    path,
+                    Some(commit.to_string()),
+                ),
+                BranchStart::Tracking(remote) => (
+                    words(&["add", "--track", "-b", branch.short()]),
+                    path,
+                    Some(remote.to_string()),
+                ),
+            },
+        };
+        before
+            .into_iter()
+            .chain([path.into()])
+            .chain(after.map(Into::into))
+            .collect()
+    }
+}

@@ -1,0 +1,229 @@
+//! Creates a lane's worktree, by Git or by the user's hooks, in a way that can be resumed.
+
+mod hook;
+mod leftovers;
+mod plan;
+mod recording;
+mod slug;
+
+use std::path::{Path, PathBuf};
+
+pub(crate) use recording::RecordAs;
+use serde::Serialize;
+
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::fs::{self, Lock};
+use crate::git::{BranchStart, Git, Repository, Store, advice};
+use crate::home::{self, Home};
+use crate::inspect::identity;
+use crate::object_id::ObjectId;
+use crate::process::{Cancel, Sink};
+use crate::project::{Incomplete, Project, lock_worktrees};
+use crate::refname::FullRef;
+use crate::text::ShellCommand;
+use plan::Plan;
+use recording::Draft;
+
+pub(crate) struct Request<'a> {
+    /// Any folder of the repository.
+    pub folder: &'a Path,
+    pub branch: &'a str,
+    pub from: Option<&'a str>,
+    pub record: Option<RecordAs<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Added {
+    schema: &'static str,
+    pub worktree: PathBuf,
+    pub branch: FullRef,
+    pub head: Option<ObjectId>,
+    /// False if the lane was already complete.
+    pub provisioned: bool,
+    /// False for a checkout that Git does not list as a worktree of this repository.
+    pub registered: bool,
+    pub ledger: Option<PathBuf>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// The commands that [`add`] would run.
+pub(crate) fn commands(request: &Request<'_>) -> Result<Vec<String>> {
+    let project = Project::open(request.folder, Cancel::default())?;
+    let plan = Plan::make(&project, &Home::locate()?, request)?;
+    let mut commands = Vec::new();
+    match plan.create_hook() {
+        _ if !plan.must_create => {}
+        Some(hook) => {
+            commands.push(
+                ShellCommand::new("mkdir")
+                    .arg("-p")
+                    .args(plan.path.parent())
+                    .to_string(),
+            );
+            commands.push(hook.printed());
+        }
+        None => commands.push(plan.built_in().printed(&plan.repository).to_string()),
+    }
+    if let Some(wanted) = &request.record {
+        commands.push(Draft::new(&project, &plan, wanted)?.printed().to_string());
+    }
+    commands.extend(plan.post_create_hook().map(|hook| hook.printed()));
+    Ok(commands)
+}
+
+pub(crate) fn add(request: &Request<'_>, output: Sink<'_>) -> Result<Added> {
+    let (home, branch) = (Home::locate()?, plan::parse_branch(request.branch)?);
+    let store = Store::discover(&Git::locate(Cancel::default())?, request.folder)?;
+    let notes = Incomplete::folder(&home, store.common_dir());
+    home::create_private(&notes)?;
+    let _this_lane = Lock::acquire(&notes.join(format!("{}.lock", slug::slug(branch.short()))))?;
+    let all_lanes = lock_worktrees(&home, &store)?;
+
+    let project = Project::open(request.folder, Cancel::default())?;
+    let plan = Plan::make(&project, &home, request)?;
+    let draft = request
+        .record
+        .as_ref()
+        .map(|wanted| Draft::new(&project, &plan, wanted))
+        .transpose()?;
+    let mut note = Incomplete::new(&plan.path, branch.short(), resume_arguments(request, &plan));
+    let resumable = |problem: Diagnostic, note: &Incomplete| match problem.command {
+        None => problem.try_running(note.resume_command()),
+        Some(_) => problem,
+    };
+
+    if plan.must_create {
+        note.save(&notes)?;
+        create(&plan, &store, &notes, output).map_err(|it| resumable(it, &note))?;
+    }
+    let (_, repo) = open_checkout(request, &plan)?;
+    let ledger = draft.map(|draft| draft.write(&repo)).transpose()?;
+    if plan.has_work() {
+        note.is_created = true;
+        note.save(&notes)?;
+    }
+
+    // This hook may take minutes, and other lanes need not wait for it.
+    drop(all_lanes);
+    if let Some(hook) = plan.post_create_hook() {
+        hook.run(output).map_err(|it| resumable(it, &note))?;
+    }
+    let (project, repo) =
+        lock_worktrees(&home, &store).and_then(|_lock| open_checkout(request, &plan))?;
+    let registered = project
+        .lanes
+        .iter()
+        .any(|it| it.is_registered && it.path() == repo.top());
+    let warnings = warnings(request, &plan, &project, &repo, registered);
+    Cancel::default().check()?;
+    Incomplete::clear(&notes, &plan.path)?;
+    Ok(Added {
+        schema: "shepherd.worktree-add.v1",
+        head: repo.head()?.commit(),
+        provisioned: plan.has_work(),
+        worktree: plan.path,
+        branch,
+        registered,
+        ledger,
+        warnings,
+    })
+}
+
+fn create(plan: &Plan, store: &Store, notes: &Path, output: Sink<'_>) -> Result<()> {
+    home::create_private(plan.path.parent().unwrap_or(&plan.path))?;
+    let Some(hook) = plan.create_hook() else {
+        let added = plan.built_in().run(store, &plan.repository);
+        // Git cleans up after itself, which leaves no lane to mark.
+        if added.is_err() && !fs::exists(&plan.path)? {
+            Incomplete::clear(notes, &plan.path)?;
+        }
+        return added;
+    };
+    hook.run(output)?;
+    if fs::exists(&plan.path.join(".git"))? {
+        return Ok(());
+    }
+    let message = format!("createCommand left no checkout here: {}", hook.command);
+    Err(Diagnostic::new(Code::NotAWorktree, message).at(&plan.path))
+}
+
+/// Proves that the checkout is on the branch. One that Git does not register is asked directly.
+fn open_checkout(request: &Request<'_>, plan: &Plan) -> Result<(Project, Repository)> {
+    let project = Project::open(request.folder, Cancel::default())?;
+    let path = fs::canonical(&plan.path)?;
+    let repo = match project
+        .lanes
+        .iter()
+        .find(|it| it.is_registered && it.path() == path)
+    {
+        Some(lane) if lane.registration.lock.as_deref() == Some("initializing") => {
+            let problem = Diagnostic::new(Code::Incomplete, "Git was killed during this checkout");
+            return Err(problem.at(&path).try_running(advice::status(&path)));
+        }
+        Some(lane) => {
+            let repo = project.open_lane(lane)?;
+            project.check_branch_unshared(&repo, lane)?;
+            repo
+        }
+        None => {
+            let repo = Repository::discover(project.store.git(), &path)?;
+            identity::check_top_level(&repo, &path)?;
+            identity::check_registered(&repo, &repo.registrations()?)?;
+            repo
+        }
+    };
+    let head = repo.head()?;
+    identity::check_branch(&repo, &head, &plan.branch)?;
+    identity::check_head(&repo, &head, None)?;
+    Ok((project, repo))
+}
+
+fn warnings(
+    request: &Request<'_>,
+    plan: &Plan,
+    project: &Project,
+    repo: &Repository,
+    registered: bool,
+) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    if request.from.is_some()
+        && plan.must_create
+        && !plan.is_resumed
+        && matches!(plan.start, BranchStart::Existing)
+    {
+        let message = format!(
+            "{} already exists, so --from was not used",
+            plan.branch.short()
+        );
+        warnings.push(Diagnostic::new(Code::InvalidValue, message));
+    }
+    if !registered {
+        let message =
+            "is no worktree of this repository, so the board and `worktree remove` will not see it";
+        warnings.push(Diagnostic::new(Code::NotRegistered, message).at(repo.top()));
+    }
+    if plan.has_work() {
+        warnings.extend(leftovers::work(repo));
+        warnings.extend(leftovers::links_into_other_checkouts(project, repo));
+    }
+    warnings
+}
+
+/// `--from` is given as what it resolved to, since the command may be run from another worktree.
+fn resume_arguments(request: &Request<'_>, plan: &Plan) -> Vec<String> {
+    let mut words = Vec::from(["worktree", "add", plan.branch.short()].map(str::to_owned));
+    let mut flag = |name: &str, value: String| words.extend([name.to_owned(), value]);
+    if let (Some(_), BranchStart::At(commit, name)) = (request.from, &plan.start) {
+        flag(
+            "--from",
+            name.as_ref().map_or(commit.to_string(), FullRef::to_string),
+        );
+    }
+    if let Some(RecordAs { run, name, allow }) = &request.record {
+        flag("--run", (*run).to_owned());
+        name.iter()
+            .for_each(|name| flag("--name", (*name).to_owned()));
+        allow.iter().for_each(|glob| flag("--allow", glob.clone()));
+    }
+    words
+}

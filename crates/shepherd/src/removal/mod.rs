@@ -1,0 +1,171 @@
+//! Removes a linked worktree, once it is proven that nothing would be lost.
+
+mod audit;
+mod caches;
+mod commits;
+mod files;
+mod occupants;
+mod rescue;
+mod tracked;
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::board::Board;
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::fs;
+use crate::git::{WorktreeChange, advice};
+use crate::home::Home;
+use crate::inspect::Options;
+use crate::project::{Incomplete, Lane, Project, lock_worktrees};
+use crate::refname::FullRef;
+use crate::settings::WorktreeSettings;
+use crate::text::{ShellCommand, display_path};
+use audit::Audit;
+use caches::Caches;
+use rescue::Rescue;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Mode<'a> {
+    /// Gives the verdict and the commands, and changes nothing.
+    Check,
+    Remove {
+        rescue: Option<&'a Path>,
+    },
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Removal {
+    schema: &'static str,
+    /// Whether nothing would be, or was, lost.
+    pub ok: bool,
+    pub removed: bool,
+    pub worktree: String,
+    pub branch: Option<FullRef>,
+    pub rescued: Vec<String>,
+    /// The command that removes the worktree.
+    pub command: Option<String>,
+    /// If the base has the branch's content, the command that deletes it unless it has moved.
+    pub delete_branch: Option<String>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+pub(crate) fn remove(
+    project: &Project,
+    lane: &Lane,
+    mode: Mode<'_>,
+    options: Options<'_>,
+) -> Removal {
+    let mut removal = Removal {
+        schema: "shepherd.worktree-remove.v1",
+        ok: false,
+        removed: false,
+        worktree: display_path(lane.path()),
+        branch: lane.branch().cloned(),
+        rescued: Vec::new(),
+        command: None,
+        delete_branch: None,
+        diagnostics: Vec::new(),
+    };
+    let refusals =
+        attempt(project, lane, mode, options, &mut removal).unwrap_or_else(|problem| vec![problem]);
+    removal.ok = refusals.is_empty();
+    removal.diagnostics = Diagnostic::abridge(&refusals);
+    removal
+}
+
+/// Gives the reasons to refuse, if there are any.
+fn attempt(
+    project: &Project,
+    lane: &Lane,
+    mode: Mode<'_>,
+    options: Options<'_>,
+    removal: &mut Removal,
+) -> Result<Vec<Diagnostic>> {
+    if lane.is_main {
+        return Err(Diagnostic::new(
+            Code::InvalidValue,
+            "is the main worktree, which is never removed",
+        )
+        .at(lane.path()));
+    }
+    let home = Home::locate()?;
+    let notes = Incomplete::folder(&home, project.store.common_dir());
+    if !lane.is_registered && fs::children(lane.path())?.is_empty() {
+        // A hook failed before it made anything, and the note is all that there is.
+        if let Mode::Remove { .. } = mode {
+            Incomplete::clear(&notes, lane.path())?;
+            removal.removed = true;
+        }
+        return Ok(Vec::new());
+    }
+    let repo = project.open_lane(lane)?;
+    let caches =
+        Caches::new(&WorktreeSettings::load(&home, Some(project.repository()))?.disposable)?;
+    let examine = || Audit::of(project, lane, &repo, &caches, options);
+    let rescue = match mode {
+        Mode::Remove {
+            rescue: Some(folder),
+        } => Some(Rescue::new(&repo, folder)?),
+        _ => None,
+    };
+
+    let mut audit = examine()?;
+    if let Some(rescue) = rescue.as_ref().filter(|_| audit.blockers.is_empty()) {
+        // Copying takes time, so the lane is examined again, and all of that is saved too.
+        rescue.save(&audit)?;
+        audit = examine()?;
+        removal.rescued = rescue
+            .save(&audit)?
+            .iter()
+            .map(|it| display_path(it))
+            .collect();
+    }
+    let mut refusals = std::mem::take(&mut audit.blockers);
+    if rescue.is_none() {
+        refusals.extend(audit.unsaved(repo.top(), &rescue_command(&home, lane)));
+    }
+    if !refusals.is_empty() {
+        return Ok(refusals);
+    }
+
+    let change = WorktreeChange::Remove {
+        path: repo.top(),
+        force: audit.needs_force(&repo)?,
+    };
+    removal.command = Some(change.printed(project.repository()).to_string());
+    removal.delete_branch = delete_branch(project, lane).map(|it| it.to_string());
+    if let Mode::Remove { .. } = mode {
+        let _lock = lock_worktrees(&home, &project.store)?;
+        change.run(&project.store, project.repository())?;
+        removal.removed = true;
+        Incomplete::clear(&notes, repo.top())?;
+    }
+    Ok(Vec::new())
+}
+
+fn rescue_command(home: &Home, lane: &Lane) -> ShellCommand {
+    let folder: PathBuf = home
+        .path()
+        .join("rescued")
+        .join(lane.path().file_name().unwrap_or_default());
+    ShellCommand::new("shepherd")
+        .args(["worktree", "remove", &lane.name, "--rescue"])
+        .arg(folder)
+}
+
+fn delete_branch(project: &Project, lane: &Lane) -> Option<ShellCommand> {
+    let (branch, target) = (lane.branch()?, project.target_of(lane).ok()?);
+    let history = Board::new(project, None)
+        .history(&target, lane.registration.head?)
+        .ok()?;
+    let is_checked_out_elsewhere = project
+        .lanes
+        .iter()
+        .filter(|it| it.branch() == Some(branch))
+        .count()
+        > 1;
+    let is_spent = *branch != target.name && !history.is_pending() && !is_checked_out_elsewhere;
+    is_spent.then(|| advice::delete_branch(project.repository(), branch, history.head))
+}

@@ -1,0 +1,117 @@
+//! Finds what else is using a lane's folder: processes, mounts and other worktrees.
+
+use std::path::Path;
+
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::git::advice;
+use crate::project::Project;
+use crate::text::ShellCommand;
+
+pub(super) fn find(project: &Project, top: &Path) -> Vec<Diagnostic> {
+    let inner = project
+        .lanes
+        .iter()
+        .filter(|it| it.path() != top && it.path().starts_with(top) && it.path().exists());
+    let inner = inner.map(|lane| {
+        let problem = Diagnostic::new(Code::InUse, "is another worktree, inside this one");
+        problem
+            .at(lane.path())
+            .try_running(advice::list_worktrees(top))
+    });
+    processes(top)
+        .into_iter()
+        .chain(mounts(top))
+        .chain(inner)
+        .collect()
+}
+
+/// The processes that led to this one asked for the removal, so they do not count.
+fn processes(top: &Path) -> Vec<Diagnostic> {
+    let blind = || {
+        vec![Diagnostic::new(
+            Code::InUse,
+            "cannot list processes, so one may be working in it",
+        )]
+    };
+    let Ok(mut system) = System::new() else {
+        return blind();
+    };
+    let wanted = ProcessRefreshKind::nothing()
+        .without_tasks()
+        .with_cwd(UpdateKind::Always)
+        .with_exe(UpdateKind::Always);
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);
+    let parent = |pid: &Pid| system.process(*pid)?.parent();
+    let lineage = std::iter::successors(sysinfo::get_current_pid().ok(), parent);
+    let lineage: Vec<_> = lineage.take(system.processes().len()).collect();
+    if system.processes().is_empty() {
+        return blind();
+    }
+
+    let mut others: Vec<_> = system
+        .processes()
+        .values()
+        .filter(|it| !lineage.contains(&it.pid()))
+        .collect();
+    others.sort_by_key(|process| process.pid());
+    others.retain(|it| {
+        it.cwd()
+            .into_iter()
+            .chain(it.exe())
+            .any(|path| path.starts_with(top))
+            || has_open_file(it.pid(), top)
+    });
+    let report = |process: &sysinfo::Process| {
+        let (name, pid) = (process.name().to_string_lossy(), process.pid().to_string());
+        Diagnostic::new(
+            Code::InUse,
+            format!("process {pid} ({name}) is working in it"),
+        )
+        .try_running(ShellCommand::new("ps").args(["-f", "-p", &pid]))
+    };
+    others.into_iter().map(report).collect()
+}
+
+/// Only Linux tells.
+fn has_open_file(pid: Pid, top: &Path) -> bool {
+    let mut descriptors = std::fs::read_dir(format!("/proc/{pid}/fd"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    descriptors.any(|it| {
+        it.path()
+            .read_link()
+            .is_ok_and(|file| file.starts_with(top))
+    })
+}
+
+/// Git would delete through a mount. With a bind mount, the "copy" elsewhere is the same file.
+fn mounts(top: &Path) -> Vec<Diagnostic> {
+    let table = std::fs::read("/proc/self/mounts").unwrap_or_default();
+    let table = String::from_utf8_lossy(&table);
+    let escapes = [
+        ("\\040", " "),
+        ("\\011", "\t"),
+        ("\\012", "\n"),
+        ("\\134", "\\"),
+    ];
+    let unescape = |text: &str| {
+        escapes
+            .iter()
+            .fold(text.to_owned(), |text, (from, to)| text.replace(from, to))
+    };
+    let points = table
+        .lines()
+        .filter_map(|line| line.split(' ').nth(1))
+        .map(unescape);
+    let report = |point: String| {
+        let problem = Diagnostic::new(Code::InUse, "is a mount point").at(&point);
+        problem.try_running(ShellCommand::new("umount").arg(point))
+    };
+    points
+        .filter(|point| Path::new(point).starts_with(top))
+        .map(report)
+        .collect()
+}

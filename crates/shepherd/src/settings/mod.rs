@@ -1,0 +1,6 @@
+//! The user's settings: `$SHEPHERD_HOME/settings.toml`. Nothing in a repository can set one.
+
+mod document;
+mod worktree;
+
+pub(crate) use worktree::{Update, WorktreeSettings};

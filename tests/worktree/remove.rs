@@ -1,0 +1,134 @@
+//! What the stories under `scenarios/remove` cannot script: other processes, modes and output.
+
+use std::os::unix::fs::PermissionsExt;
+
+use gitfixture::{Fixture, Integration, Step, Variant};
+use rstest::rstest;
+
+use crate::support::{self, processes, run, shepherd};
+
+const REMOVE: [&str; 3] = ["worktree", "remove", "lane/demo.1"];
+
+#[rstest]
+#[case::in_a_subfolder("cd src")]
+#[case::with_a_file_open("exec 3>>a.txt; cd /")]
+fn another_process_blocks_it_where_plain_git_would_not(#[case] occupy: &str) {
+    let mut fixture = Fixture::new(Variant::default());
+    let script = format!("{occupy}; echo $$ >~/pid; exec sleep 600");
+    let mut worker = fixture.command("sh").args(["-c", &script]).spawn().unwrap();
+    let pid = processes::pid_in(&fixture.path("{home}/pid"));
+    let refused = shepherd(fixture.enter("{main}"), &REMOVE);
+    let plain = run(fixture
+        .command("git")
+        .args(["worktree", "remove", "../lane"]));
+    worker.kill().unwrap();
+    worker.wait().unwrap();
+    assert!(
+        refused.code == 1 && refused.stderr.contains(&format!("process {pid} ")),
+        "{refused:?}"
+    );
+    assert_eq!(plain.code, 0);
+}
+
+#[test]
+fn the_shell_that_asks_is_not_another_process() {
+    let fixture = Fixture::new(Variant::default());
+    let ran = run(fixture.command("sh").args([
+        "-c",
+        "\"$0\" worktree remove . && true",
+        support::SHEPHERD,
+    ]));
+    assert!(ran.code == 0 && !fixture.lane().exists(), "{ran:?}");
+}
+
+#[test]
+fn a_landed_branch_is_kept_and_its_pinned_deletion_printed() {
+    let mut fixture = Fixture::new(Variant::default());
+    let (branch, by) = ("lane/demo.1".into(), Integration::Squash);
+    fixture
+        .commit("b.txt", "b\n")
+        .step(Step::Integrate { branch, by })
+        .enter("{main}");
+    let head = fixture.git(["rev-parse", "lane/demo.1"]);
+    let command = shepherd(&fixture, &REMOVE).stdout;
+    let delete = |fixture: &Fixture| run(fixture.command("sh").args(["-c", &command])).code;
+
+    fixture.step(Step::Advance {
+        branch: "lane/demo.1".into(),
+    });
+    assert_ne!(delete(&fixture), 0);
+    fixture.git(["branch", "-f", "lane/demo.1", &head]);
+    assert_eq!(delete(&fixture), 0);
+    assert_eq!(fixture.git(["branch", "--list", "lane/*"]), "");
+}
+
+#[test]
+fn print_gives_a_command_that_removes_the_worktree_and_keeps_the_branch() {
+    let mut fixture = Fixture::new(Variant::default());
+    fixture
+        .step(Step::Symlink {
+            path: "new".into(),
+            target: "a.txt".into(),
+        })
+        .enter("{main}");
+    let printed = support::without_writing(&fixture, || {
+        shepherd(&fixture, &[&REMOVE[..], &["--print"]].concat())
+    });
+    assert_eq!(
+        run(fixture.command("sh").args(["-c", &printed.stdout])).code,
+        0
+    );
+    assert!(!fixture.lane().exists());
+    assert_eq!(fixture.git(["rev-parse", "lane/demo.1"]), fixture.base());
+}
+
+#[test]
+fn the_suggested_rescue_keeps_modes_links_and_odd_names() {
+    let mut fixture = Fixture::new(Variant::default());
+    fixture
+        .commit(".gitignore", "*.env\n")
+        .write("bad{0xff}.env", "secret\n")
+        .hide_edit("link");
+    fixture
+        .step(Step::Chmod {
+            path: "bad{0xff}.env".into(),
+            mode: "600".into(),
+        })
+        .enter("{main}");
+    let refusal = shepherd(&fixture, &REMOVE).stderr;
+    let (_, command) = refusal.rsplit_once("try: shepherd").unwrap();
+    let ran =
+        run(fixture
+            .command("sh")
+            .args(["-c", &format!("\"$0\" {command}"), support::SHEPHERD]));
+    assert_eq!(ran.code, 0, "{ran:?}");
+
+    fixture.enter("{home}/.shepherd/rescued/lane");
+    assert_eq!(
+        fixture
+            .path("bad{0xff}.env")
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
+        0o600
+    );
+    assert_eq!(
+        fixture.path("link").read_link().unwrap().as_os_str(),
+        "b.uyu"
+    );
+}
+
+gitfixture::needs_user_namespaces! {
+    #[test]
+    fn a_bind_mount_of_the_main_checkout_is_not_taken_for_a_copy() {
+        let mut fixture = Fixture::new(Variant::default());
+        fixture.commit(".gitignore", "data\n").step(Step::Mkdir { path: "data".into() });
+        fixture.enter("{main}").write("data/only.db", "precious\n");
+        let script = "mount --bind data ../lane/data && \"$0\" worktree remove lane/demo.1";
+        let ran = run(fixture.command("unshare").args(["-Urm", "sh", "-c", script, support::SHEPHERD]));
+        assert!(ran.code == 1 && ran.stderr.contains("is a mount point"), "{ran:?}");
+        assert_eq!(fixture.read("data/only.db"), "precious\n");
+    }
+}
