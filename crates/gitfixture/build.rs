@@ -12,13 +12,17 @@ fn main() {
     let unshare = std::process::Command::new("unshare")
         .args(["-Urm", "true"])
         .output();
+    let has_namespaces = unshare.is_ok_and(|it| it.status.success());
+    let user = std::process::Command::new("id").arg("-u").output();
     let found = [
         ("has_lfs", which::which("git-lfs").is_ok()),
         ("has_current_git", tools::current_git().is_some()),
+        ("has_user_namespaces", has_namespaces),
         (
-            "has_user_namespaces",
-            unshare.is_ok_and(|it| it.status.success()),
+            "has_root",
+            has_namespaces && user.is_ok_and(|it| it.stdout == b"0\n"),
         ),
+        ("has_strace", which::which("strace").is_ok()),
         ("has_old_git", tools::old_git().is_some()),
     ];
     for (name, is_present) in found {

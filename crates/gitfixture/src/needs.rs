@@ -34,3 +34,11 @@ gate! {
     /// Wraps one test that needs `unshare` and unprivileged user namespaces.
     needs_user_namespaces, has_user_namespaces, "needs user namespaces", $
 }
+gate! {
+    /// Wraps one test that must run as root, on a Linux with user namespaces.
+    needs_root, has_root, "needs root", $
+}
+gate! {
+    /// Wraps one test that needs `strace` on `PATH`.
+    needs_strace, has_strace, "needs strace", $
+}

@@ -111,6 +111,14 @@ pub enum Code {
     Locked,
     /// A process, a mount or another worktree is using the folder.
     InUse,
+    /// There is no such task file or run.
+    NoSuchTask,
+    /// Two folders that must be disjoint are not.
+    Overlap,
+    /// The kernel cannot enforce what was asked for.
+    NoJail,
+    /// A run's output has been selected, released or discarded before.
+    AlreadySettled,
 }
 
 /// One reason why a check did not pass.

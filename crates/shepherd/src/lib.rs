@@ -4,7 +4,7 @@
 //! there is no daemon and no registry.
 //!
 //! The `shepherd` command and its JSON reports are the main interface. The library offers the same
-//! check through [`lane_check`].
+//! check through [`lane_check`], and jailed tasks through [`task`].
 
 #![warn(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 #![warn(clippy::print_stdout, clippy::print_stderr)]
@@ -35,6 +35,7 @@ mod records;
 mod refname;
 mod removal;
 mod settings;
+pub mod task;
 mod template;
 mod text;
 

@@ -4,8 +4,9 @@ use std::fmt::Write;
 
 use clap::Command;
 
-const STAGES: [(&str, &[&str]); 3] = [
+const STAGES: [(&str, &[&str]); 4] = [
     ("Start", &["init", "lane", "worktree", "settings"]),
+    ("Work", &["task"]),
     ("Verify", &["status", "lane-check", "verify"]),
     ("Hand over", &["land"]),
 ];

@@ -6,7 +6,7 @@ use super::{Passed, output};
 use crate::diagnostic::Result;
 use crate::inspect::{Options, Progress};
 use crate::landing::{self, Refusal, Request};
-use crate::process::Stream;
+use crate::process::{Stream, pass_through};
 use crate::text::count;
 
 const EXAMPLES: &str = "\
@@ -41,7 +41,7 @@ pub(super) fn run(args: Args) -> Result<Passed> {
         command: &args.command,
     };
     let (project, progress) = (args.common.project(None)?, Progress::default());
-    let mut relay = |_, bytes: &[u8]| output::relay(Stream::Stderr, bytes);
+    let mut relay = |_, bytes: &[u8]| pass_through(Stream::Stderr, bytes);
     let plan = landing::plan(
         &project,
         &request,

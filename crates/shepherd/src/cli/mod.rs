@@ -10,6 +10,7 @@ mod records;
 mod render;
 mod settings;
 mod status;
+mod task;
 mod verify;
 mod worktree;
 
@@ -37,6 +38,8 @@ enum Command {
     Worktree(worktree::Command),
     #[command(subcommand)]
     Settings(settings::Command),
+    #[command(subcommand)]
+    Task(task::Command),
     Status(status::Args),
     LaneCheck(lane_check::Args),
     Verify(verify::Args),
@@ -67,6 +70,7 @@ fn run(command: Command) -> Result<Passed> {
         Command::Lane(args) => records::lane(args),
         Command::Worktree(command) => worktree::run(command),
         Command::Settings(command) => settings::run(command),
+        Command::Task(command) => task::run(command),
         Command::Status(args) => status::run(args),
         Command::LaneCheck(args) => lane_check::run(args),
         Command::Verify(args) => verify::run(args),

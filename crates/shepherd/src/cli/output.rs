@@ -5,7 +5,6 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 use serde::Serialize;
 
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::process::Stream;
 use crate::text::{escape_controls, is_terminal_control};
 
 pub(super) fn json(report: &impl Serialize) -> Result<()> {
@@ -30,24 +29,20 @@ pub(super) fn styled(text: &str) -> Result<()> {
 
 /// Writes text to stdout byte for byte, unless a terminal would obey some of it.
 pub(super) fn verbatim(text: &str) -> Result<()> {
+    bytes(text.as_bytes())
+}
+
+/// The same, for what need not be UTF-8.
+pub(super) fn bytes(bytes: &[u8]) -> Result<()> {
     if !io::stdout().is_terminal() {
-        return deliver(io::stdout().lock(), text);
+        return deliver(io::stdout().lock(), bytes);
     }
+    let text = String::from_utf8_lossy(bytes);
     let tame = |line: &str| Vec::from_iter(line.split('\t').map(escape_controls)).join("\t");
     deliver(
         io::stdout().lock(),
-        &Vec::from_iter(text.split('\n').map(tame)).join("\n"),
+        Vec::from_iter(text.split('\n').map(tame)).join("\n"),
     )
-}
-
-/// Passes a child's output on unchanged.
-pub(super) fn relay(stream: Stream, bytes: &[u8]) -> io::Result<()> {
-    match stream {
-        Stream::Stdout => io::stdout()
-            .write_all(bytes)
-            .and_then(|()| io::stdout().flush()),
-        Stream::Stderr => io::stderr().write_all(bytes),
-    }
 }
 
 /// Writes styled text to stderr. There is nowhere to report a failure.
@@ -56,9 +51,9 @@ pub(super) fn note(text: &str) {
 }
 
 /// A reader that has left changes no verdict. Any other failure lost the answer, and is an error.
-fn deliver(mut stream: impl Write, text: &str) -> Result<()> {
+fn deliver(mut stream: impl Write, text: impl AsRef<[u8]>) -> Result<()> {
     match stream
-        .write_all(text.as_bytes())
+        .write_all(text.as_ref())
         .and_then(|()| stream.flush())
     {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(unwritable(error)),

@@ -5,7 +5,7 @@ use super::render::{self, BAD, GOOD, PLAIN, paint};
 use super::{Passed, output};
 use crate::diagnostic::Result;
 use crate::evidence::{self, Outcome, Request, Verified};
-use crate::process::Stream;
+use crate::process::{Stream, pass_through};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -40,7 +40,7 @@ pub(super) fn run(args: Args) -> Result<Passed> {
     };
     let json = args.common.json;
     let mut relay =
-        |stream, bytes: &[u8]| output::relay(if json { Stream::Stderr } else { stream }, bytes);
+        |stream, bytes: &[u8]| pass_through(if json { Stream::Stderr } else { stream }, bytes);
     let verified = evidence::verify(&args.common.project(None)?, &request, &mut relay)?;
     match json {
         true => output::json(&verified)?,

@@ -8,7 +8,7 @@ use super::render::{self, BAD, GOOD, PLAIN, paint};
 use super::{Passed, output, progress};
 use crate::diagnostic::Result;
 use crate::inspect::Options;
-use crate::process::Stream;
+use crate::process::{Stream, pass_through};
 use crate::provision::{self, RecordAs, Request};
 use crate::removal::{self, Mode, Removal};
 use crate::text::{count, display_path};
@@ -109,7 +109,7 @@ fn add(args: &AddArgs) -> Result<()> {
     // Elsewhere a hook's output is shown only if it fails.
     let is_watched = std::io::stderr().is_terminal();
     let mut relay =
-        |_, bytes: &[u8]| output::relay(Stream::Stderr, if is_watched { bytes } else { &[] });
+        |_, bytes: &[u8]| pass_through(Stream::Stderr, if is_watched { bytes } else { &[] });
     let added = provision::add(&request, &mut relay)?;
     if args.common.json {
         return output::json(&added);

@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::BufReader;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::receipt::Receipt;
-use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result};
 use crate::fs::{self, Folder};
 use crate::git::Repository;
 use crate::home::{self, Home};
@@ -45,7 +44,10 @@ impl Shelf {
 
     /// Newest first. It stops at one that cannot be read, which might overrule any older one.
     pub(super) fn receipts(&self) -> Result<Vec<Receipt>> {
-        let read = self.newest_first()?.into_iter().map(|path| read(&path));
+        let read = self
+            .newest_first()?
+            .into_iter()
+            .map(|path| fs::read_json::<Receipt>(&path));
         Ok(read.map_while(Result::ok).flatten().collect())
     }
 
@@ -58,7 +60,7 @@ impl Shelf {
     pub(super) fn prune(&self) {
         let mut kept = HashMap::new();
         for path in self.newest_first().unwrap_or_default() {
-            let Ok(Some(receipt)) = read(&path) else {
+            let Ok(Some(receipt)) = fs::read_json::<Receipt>(&path) else {
                 continue;
             };
             let count = kept.entry(receipt.check).or_insert(0);
@@ -99,14 +101,4 @@ pub(super) fn store(folder: &Folder, receipt: &Receipt, log: &File) -> Result<Pa
     folder.publish_copy(&receipt.log, log)?;
     folder.publish(&name, &json)?;
     Ok(path)
-}
-
-/// `None` if another process has just pruned it.
-fn read(path: &Path) -> Result<Option<Receipt>> {
-    let file =
-        fs::if_present(File::open(path)).map_err(|error| Diagnostic::io("read it", path, error))?;
-    let receipt = file.map(|file| serde_json::from_reader(BufReader::new(file)));
-    receipt
-        .transpose()
-        .map_err(|error| Diagnostic::new(Code::InvalidFile, error.to_string()).at(path))
 }

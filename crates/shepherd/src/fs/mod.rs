@@ -14,7 +14,7 @@ use tempfile::TempDir;
 
 pub(crate) use compare::{have_same_bytes, streams_match};
 pub(crate) use folder::{Folder, symlink_refused};
-pub(crate) use replace::{Lock, replace};
+pub(crate) use replace::{Lock, read_json, replace, replace_json};
 
 use crate::diagnostic::{Code, Diagnostic, Result};
 
@@ -131,4 +131,37 @@ pub(crate) fn scratch_folder(common_dir: &Path) -> Result<TempDir> {
     let parent = parent.unwrap_or("/tmp".into());
     TempDir::with_prefix_in("shepherd-", &parent)
         .map_err(|error| Diagnostic::io("create a scratch folder in TMPDIR", &parent, error))
+}
+
+pub(crate) fn unreadable(error: walkdir::Error) -> Diagnostic {
+    let path = error.path().map(Path::to_owned).unwrap_or_default();
+    Diagnostic::io(
+        "read it",
+        path,
+        error
+            .into_io_error()
+            .unwrap_or(std::io::ErrorKind::Other.into()),
+    )
+}
+
+/// Only Linux tells.
+pub(crate) fn mount_points() -> Vec<PathBuf> {
+    let table = std::fs::read("/proc/self/mounts").unwrap_or_default();
+    let escapes = [
+        ("\\040", " "),
+        ("\\011", "\t"),
+        ("\\012", "\n"),
+        ("\\134", "\\"),
+    ];
+    let unescape = |text: &str| {
+        escapes
+            .iter()
+            .fold(text.to_owned(), |text, (from, to)| text.replace(from, to))
+    };
+    let table = String::from_utf8_lossy(&table);
+    table
+        .lines()
+        .filter_map(|line| line.split(' ').nth(1))
+        .map(|it| unescape(it).into())
+        .collect()
 }

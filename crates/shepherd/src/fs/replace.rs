@@ -5,9 +5,11 @@ use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tempfile::NamedTempFile;
 
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::process::Cancel;
 
 /// Makes `path` hold `content`, or leaves it as it was. A symlink, as in a dotfiles checkout,
@@ -22,9 +24,26 @@ pub(crate) fn replace(path: &Path, content: &[u8]) -> Result<()> {
         }
         draft.as_file().sync_all()?;
         draft.persist(&real)?;
-        Ok(())
+        File::open(real.parent().unwrap_or(&real))?.sync_all()
     };
     write().map_err(|error| Diagnostic::io("write it", path, error))
+}
+
+pub(crate) fn replace_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    replace(
+        path,
+        &serde_json::to_vec(value).map_err(|error| Diagnostic::io("write it", path, error))?,
+    )
+}
+
+/// Reads a file that Shepherd wrote, if it exists.
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    let bytes = super::if_present(std::fs::read(path))
+        .map_err(|error| Diagnostic::io("read it", path, error))?;
+    let value = bytes
+        .map(|bytes| serde_json::from_slice(&bytes))
+        .transpose();
+    value.map_err(|error| Diagnostic::new(Code::InvalidFile, error.to_string()).at(path))
 }
 
 /// Held until it is dropped. The kernel releases it if the process dies.
@@ -33,20 +52,28 @@ pub(crate) struct Lock(#[expect(dead_code, reason = "closing it unlocks")] File)
 impl Lock {
     /// Waits for the lock on the file at `path`, whose folder must exist.
     pub fn acquire(path: &Path) -> Result<Self> {
+        loop {
+            if let Some(lock) = Self::try_acquire(path)? {
+                return Ok(lock);
+            }
+            // A blocking wait would not notice Ctrl-C.
+            Cancel::default().check()?;
+            std::thread::sleep(Duration::from_millis(10));
+        }
+    }
+
+    /// `None` if another process holds it.
+    pub fn try_acquire(path: &Path) -> Result<Option<Self>> {
         let failed = |error| Diagnostic::io("lock it", path, error);
         let file = File::options()
             .create(true)
             .append(true)
             .open(path)
             .map_err(failed)?;
-        loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(Self(file)),
-                Err(TryLockError::Error(error)) => return Err(failed(error)),
-                // A blocking wait would not notice Ctrl-C.
-                Err(TryLockError::WouldBlock) => Cancel::default().check()?,
-            }
-            std::thread::sleep(Duration::from_millis(10));
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Self(file))),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(failed(error)),
         }
     }
 }

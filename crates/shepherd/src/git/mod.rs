@@ -10,6 +10,7 @@ mod branches;
 mod config;
 mod custody;
 mod entry;
+mod folder_diff;
 mod head;
 mod history;
 mod inventory;

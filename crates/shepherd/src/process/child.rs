@@ -62,6 +62,15 @@ pub(crate) struct Exit {
 
 impl Launch {
     pub fn start(self, cancel: Cancel) -> io::Result<Child> {
+        self.start_prepared(cancel, None::<fn() -> io::Result<()>>)
+    }
+
+    /// `prepare` runs in the forked child, just before `exec`.
+    pub(super) fn start_prepared(
+        self,
+        cancel: Cancel,
+        prepare: Option<impl Fn() -> io::Result<()> + Clone + Send + Sync + 'static>,
+    ) -> io::Result<Child> {
         cancel.check().map_err(io::Error::other)?;
         let (stdout, stdout_end) = io::pipe()?;
         let (stderr, stderr_end) = io::pipe()?;
@@ -77,6 +86,17 @@ impl Launch {
             .before_spawn(move |command| {
                 if leads_group {
                     command.process_group(0);
+                }
+                if let Some(prepare) = prepare.clone() {
+                    #[expect(
+                        unsafe_code,
+                        reason = "namespaces and Landlock must be entered before exec"
+                    )]
+                    // SAFETY: the callers, all in this module tree, make system calls and allocate,
+                    // which the C library keeps working across a fork. They take no other lock.
+                    unsafe {
+                        command.pre_exec(prepare)
+                    };
                 }
                 Ok(())
             })
@@ -134,6 +154,11 @@ impl Child {
             allowance -= length;
         }
         Ok(status)
+    }
+
+    /// Ends whatever is left of its group.
+    pub fn end(mut self) {
+        self.finished &= !self.leads_group;
     }
 
     /// Waits for a child whose stdout has been read.

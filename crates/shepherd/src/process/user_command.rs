@@ -1,6 +1,6 @@
 //! Runs a command that the user gave, with the user's environment.
 
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
@@ -17,12 +17,19 @@ pub(crate) fn run_user_command(
     folder: &Path,
     sink: Sink<'_>,
 ) -> Result<ExitStatus> {
+    let child = user_launch(words, folder)?.start(Cancel::default());
+    child
+        .and_then(|mut child| child.relay(sink))
+        .map_err(|error| cannot_run(words, error))
+}
+
+pub(crate) fn user_launch(words: &[String], folder: &Path) -> Result<Launch> {
     let Some((program, args)) = words.split_first() else {
         return Err(Diagnostic::new(Code::InvalidValue, "the command is empty"));
     };
     let mut env: Vec<_> = std::env::vars_os().collect();
     env.push(("PWD".into(), folder.into()));
-    let launch = Launch {
+    Ok(Launch {
         program: match program.contains('/') {
             true => folder.join(program),
             false => PathBuf::from(program),
@@ -31,23 +38,32 @@ pub(crate) fn run_user_command(
         folder: folder.to_owned(),
         env,
         input: Input::Inherited,
-    };
-    let run = launch
-        .start(Cancel::default())
-        .and_then(|mut child| child.relay(sink));
-    run.map_err(|error: io::Error| {
-        error.downcast().unwrap_or_else(|error| {
-            let hint = if program.contains(' ') {
-                "; there is no shell unless you ask for `sh -c`"
-            } else {
-                ""
-            };
-            Diagnostic::new(
-                Code::CommandFailed,
-                format!("cannot run {program:?}: {error}{hint}"),
-            )
-        })
     })
+}
+
+pub(crate) fn cannot_run(words: &[String], error: io::Error) -> Diagnostic {
+    error.downcast().unwrap_or_else(|error| {
+        let program = words.first().map_or("", String::as_str);
+        let hint = if program.contains(' ') {
+            "; there is no shell unless you ask for `sh -c`"
+        } else {
+            ""
+        };
+        Diagnostic::new(
+            Code::CommandFailed,
+            format!("cannot run {program:?}: {error}{hint}"),
+        )
+    })
+}
+
+/// Passes a child's output on unchanged.
+pub(crate) fn pass_through(stream: Stream, bytes: &[u8]) -> io::Result<()> {
+    match stream {
+        Stream::Stdout => io::stdout()
+            .write_all(bytes)
+            .and_then(|()| io::stdout().flush()),
+        Stream::Stderr => io::stderr().write_all(bytes),
+    }
 }
 
 /// Completes "the command …".

@@ -50,10 +50,7 @@ impl Incomplete {
     }
 
     pub fn save(&self, folder: &Path) -> Result<()> {
-        let path = file(folder, &self.worktree);
-        let json = serde_json::to_vec_pretty(self)
-            .map_err(|error| Diagnostic::io("write it", &path, error))?;
-        fs::replace(&path, &json)
+        fs::replace_json(&file(folder, &self.worktree), self)
     }
 
     pub fn clear(folder: &Path, worktree: &Path) -> Result<()> {
@@ -79,13 +76,13 @@ pub(super) fn attach(lanes: &mut Vec<Lane>, common_dir: &Path) {
     let Ok(home) = Home::locate() else { return };
     let folder = Incomplete::folder(&home, common_dir);
     for lane in lanes.iter_mut() {
-        let note = read(&file(&folder, lane.path()));
+        let note = fs::read_json::<Incomplete>(&file(&folder, lane.path()));
         lane.incomplete = note.map_or_else(Some, |note| note.map(|it| it.diagnostic()));
     }
     let files = fs::children(&folder).unwrap_or_default().into_iter();
     let notes = files
         .filter(|it| it.extension().is_some_and(|it| it == "json"))
-        .filter_map(|it| read(&it).ok()?);
+        .filter_map(|it| fs::read_json::<Incomplete>(&it).ok()?);
     for note in notes {
         let is_listed = lanes.iter().any(|lane| lane.path() == note.worktree);
         // A worktree that was made and has since been deleted is no lane any more.
@@ -100,13 +97,6 @@ pub(super) fn attach(lanes: &mut Vec<Lane>, common_dir: &Path) {
             lanes.push(lane);
         }
     }
-}
-
-fn read(path: &Path) -> Result<Option<Incomplete>> {
-    let note = fs::read_small(path)?
-        .map(|bytes| serde_json::from_slice(&bytes))
-        .transpose();
-    note.map_err(|error| Diagnostic::new(Code::InvalidFile, error.to_string()).at(path))
 }
 
 fn file(folder: &Path, worktree: &Path) -> PathBuf {

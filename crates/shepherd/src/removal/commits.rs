@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::files::unreadable;
 use super::tracked::Tracked;
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs;
@@ -105,7 +104,7 @@ fn doomed_repositories(
         }
         let mut walk = WalkDir::new(root.join("modules")).into_iter();
         while let Some(entry) = walk.next() {
-            let path = entry.map_err(unreadable)?.into_path();
+            let path = entry.map_err(fs::unreadable)?.into_path();
             if path.join("HEAD").is_file() && path.join("objects").is_dir() {
                 walk.skip_current_dir();
                 let checked_out = tracked

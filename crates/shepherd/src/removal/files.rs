@@ -11,10 +11,11 @@ use walkdir::WalkDir;
 
 use super::caches::Caches;
 use super::tracked::Tracked;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::Result;
+use crate::fs::{self, unreadable};
 use crate::git::Repository;
 use crate::inspect::{Change, ChangeKind};
-use crate::{fs, parallel};
+use crate::parallel;
 
 /// Why a file, or a whole nested repository, would be lost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -153,15 +154,4 @@ impl Survey<'_> {
         }
         Ok(losses)
     }
-}
-
-pub(super) fn unreadable(error: walkdir::Error) -> Diagnostic {
-    let path = error.path().map(Path::to_owned).unwrap_or_default();
-    Diagnostic::io(
-        "read it",
-        path,
-        error
-            .into_io_error()
-            .unwrap_or(std::io::ErrorKind::Other.into()),
-    )
 }

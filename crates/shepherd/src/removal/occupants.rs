@@ -1,6 +1,6 @@
 //! Finds what else is using a lane's folder: processes, mounts and other worktrees.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
@@ -89,29 +89,13 @@ fn has_open_file(pid: Pid, top: &Path) -> bool {
 
 /// Git would delete through a mount. With a bind mount, the "copy" elsewhere is the same file.
 fn mounts(top: &Path) -> Vec<Diagnostic> {
-    let table = std::fs::read("/proc/self/mounts").unwrap_or_default();
-    let table = String::from_utf8_lossy(&table);
-    let escapes = [
-        ("\\040", " "),
-        ("\\011", "\t"),
-        ("\\012", "\n"),
-        ("\\134", "\\"),
-    ];
-    let unescape = |text: &str| {
-        escapes
-            .iter()
-            .fold(text.to_owned(), |text, (from, to)| text.replace(from, to))
-    };
-    let points = table
-        .lines()
-        .filter_map(|line| line.split(' ').nth(1))
-        .map(unescape);
-    let report = |point: String| {
+    let report = |point: PathBuf| {
         let problem = Diagnostic::new(Code::InUse, "is a mount point").at(&point);
         problem.try_running(ShellCommand::new("umount").arg(point))
     };
+    let points = crate::fs::mount_points().into_iter();
     points
-        .filter(|point| Path::new(point).starts_with(top))
+        .filter(|point| point.starts_with(top))
         .map(report)
         .collect()
 }

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::audit::Audit;
-use super::files::unreadable;
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs::{self, Folder};
 use crate::git::Repository;
@@ -39,7 +38,7 @@ impl<'a> Rescue<'a> {
         for lost in audit.losses.keys() {
             for entry in WalkDir::new(self.repo.top().join(lost)).follow_root_links(false) {
                 self.repo.cancel().check()?;
-                let source = entry.map_err(unreadable)?.into_path();
+                let source = entry.map_err(fs::unreadable)?.into_path();
                 self.save_entry(
                     &source,
                     source.strip_prefix(self.repo.top()).unwrap_or(lost),

@@ -1,0 +1,166 @@
+//! The `task` commands that show tasks and runs, and that settle a run.
+
+use std::collections::BTreeMap;
+
+use serde_json::json;
+
+use super::Which;
+use crate::cli::output;
+use crate::cli::render::{self, GOOD, HEADING, NOTABLE, PLAIN, QUIET, paint};
+use crate::diagnostic::Result;
+use crate::task::{self, Changeset, Grant, Ignored, Output, RunReport, Settlement, Status, Task};
+use crate::text::{ShellCommand, count, display_path};
+
+pub(super) fn show(name: &str, json: bool) -> Result<()> {
+    let Task {
+        name,
+        description,
+        command,
+        grants,
+        arguments,
+    } = Task::find(name)?;
+    if json {
+        return output::json(&json!({
+            "schema": "shepherd.task.v1",
+            "name": name,
+            "description": description,
+            "command": command,
+            "grants": BTreeMap::from_iter(grants),
+            "args": arguments,
+        }));
+    }
+    let about = description
+        .map(|it| format!(": {}", paint(PLAIN, it)))
+        .unwrap_or_default();
+    let mut text = format!("{}{about}\n", paint(HEADING, name.unwrap_or_default()));
+    text += &format!("  runs {}\n\n", paint(PLAIN, ShellCommand::of(command)));
+    let width = grants
+        .iter()
+        .map(|(name, _)| name)
+        .chain(&arguments)
+        .map(String::len)
+        .max()
+        .unwrap_or(0);
+    for (name, grant) in grants {
+        let style = if grant == Grant::ReadWrite {
+            NOTABLE
+        } else {
+            GOOD
+        };
+        text += &format!("  {name:<width$}  {}\n", paint(style, grant.label()));
+    }
+    text.extend(
+        arguments
+            .iter()
+            .map(|name| format!("  {name:<width$}  {}\n", paint(QUIET, "argument"))),
+    );
+    output::styled(&text)
+}
+
+pub(super) fn changeset(which: &Which, name: Option<&str>, with_patch: bool) -> Result<()> {
+    let output = Output::open(&which.run)?;
+    let changesets = output.changesets(name)?;
+    let patch = with_patch.then(|| output.patch(name)).transpose()?;
+    match (which.json, patch) {
+        (true, patch) => output::json(&json!({
+            "schema": "shepherd.task-changeset.v1",
+            "run": output.run(),
+            "status": output.status(),
+            "settlement": output.settlement(),
+            "changed_paths": Vec::from_iter(changesets.iter().flat_map(|it| &it.changed_paths)),
+            "ignored": changesets.iter().map(|it| it.ignored).sum::<usize>(),
+            "bindings": changesets,
+            "patch": patch.as_deref().map(String::from_utf8_lossy),
+        })),
+        (false, Some(patch)) => output::bytes(&patch),
+        (false, None) => output::styled(&changesets.iter().map(listing).collect::<String>()),
+    }
+}
+
+fn listing(changeset: &Changeset) -> String {
+    let mut text = format!(
+        "{} {}\n",
+        paint(HEADING, &changeset.name),
+        paint(QUIET, display_path(&changeset.root))
+    );
+    for (kind, path) in std::iter::zip(&changeset.kinds, &changeset.changed_paths) {
+        text += &format!("  {:<12} {}\n", kind.replace('_', " "), paint(PLAIN, path));
+    }
+    if changeset.changed_paths.is_empty() {
+        text += "  no changes\n";
+    }
+    let apart = [
+        (
+            changeset.ignored,
+            "that Git ignores, applied only with --include-ignored",
+        ),
+        (changeset.withheld, "in .git, never applied"),
+    ];
+    for (number, fate) in apart.into_iter().filter(|(number, _)| *number > 0) {
+        text += &format!(
+            "  {}\n",
+            paint(QUIET, format!("and {} {fate}", count(number, "path")))
+        );
+    }
+    text
+}
+
+pub(super) fn settle(which: &Which, settlement: Settlement, ignored: Ignored) -> Result<()> {
+    let report = match settlement {
+        Settlement::Discarded => Output::discard_run(&which.run)?,
+        _ => Output::open(&which.run)?.settle(settlement, ignored)?,
+    };
+    match which.json {
+        true => output::json(&report)?,
+        false => output::note(&format!(
+            "{} run {}\n",
+            paint(GOOD, format!("{}:", settlement.label())),
+            report.run
+        )),
+    }
+    Ok(())
+}
+
+pub(super) fn list(json: bool) -> Result<()> {
+    let mut runs = Vec::new();
+    for run in task::list()? {
+        runs.extend(
+            run.map_err(|problem| output::note(&render::warning(&problem)))
+                .ok(),
+        );
+    }
+    if json {
+        return output::json(&json!({ "schema": "shepherd.task-list.v1", "runs": runs }));
+    }
+    let line = |run: &str, status: &str, output: &str, what: &str| {
+        format!("{run:<22}  {status:<9}  {output:<9}  {what}")
+    };
+    let row = |report: &RunReport| {
+        let status = match report.status {
+            Status::Running => "running",
+            Status::Succeeded => "succeeded",
+            Status::Failed => "failed",
+        };
+        let settlement = report.settlement.map_or("unsettled", |it| {
+            if report.unapplied.is_empty() {
+                it.label()
+            } else {
+                "in part"
+            }
+        });
+        let what = report
+            .task
+            .clone()
+            .unwrap_or_else(|| format!("{:.32}", ShellCommand::of(&report.command).to_string()));
+        let label = if report.enforced { "" } else { " (unenforced)" };
+        paint(
+            PLAIN,
+            line(report.run.as_str(), status, settlement, &(what + label)),
+        ) + "\n"
+    };
+    output::styled(&format!(
+        "{}\n{}",
+        paint(QUIET, line("RUN", "STATUS", "OUTPUT", "TASK")),
+        runs.iter().map(row).collect::<String>()
+    ))
+}

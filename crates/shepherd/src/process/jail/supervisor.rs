@@ -1,0 +1,108 @@
+//! A process between Shepherd and a task, which adopts every orphan and ends them all.
+//!
+//! A process group is not enough, because a task can start a session of its own. A subreaper is
+//! given each descendant whose parent dies, wherever it has gone.
+
+#![expect(unsafe_code, reason = "fork and signal masks have no safe wrappers")]
+
+use std::io;
+use std::ptr::null_mut;
+
+use rustix::process::{self, Pid, Signal, WaitOptions, WaitStatus};
+
+const AWAITED: [i32; 5] = [
+    libc::SIGCHLD,
+    libc::SIGTERM,
+    libc::SIGINT,
+    libc::SIGHUP,
+    libc::SIGQUIT,
+];
+
+/// Forks, between a fork and its `exec`. It returns in the new child, which goes on to be the task.
+/// The calling process becomes the supervisor, and exits as the task did.
+pub(super) fn split() -> io::Result<()> {
+    process::set_child_subreaper(Some(process::getpid()))?;
+    // So that the task also ends if Shepherd is killed outright.
+    process::set_parent_process_death_signal(Some(Signal::TERM))?;
+    // SAFETY: all zeroes is a valid `sigset_t`, the calls get pointers to live ones, and this
+    // process has one thread, since it has just been forked.
+    unsafe {
+        let (mut awaited, mut before) = (std::mem::zeroed(), std::mem::zeroed());
+        libc::sigemptyset(&mut awaited);
+        for signal in AWAITED {
+            libc::sigaddset(&mut awaited, signal);
+        }
+        libc::sigprocmask(libc::SIG_BLOCK, &awaited, &mut before);
+        match libc::fork() {
+            -1 => Err(io::Error::last_os_error()),
+            0 => {
+                libc::sigprocmask(libc::SIG_SETMASK, &before, null_mut());
+                Ok(())
+            }
+            task => {
+                // One of these is the pipe on which Shepherd waits to hear of the `exec`.
+                if libc::syscall(libc::SYS_close_range, 0, u32::MAX, 0) != 0 {
+                    for fd in 0..4096 {
+                        libc::close(fd);
+                    }
+                }
+                let status = wait_for(task, || libc::sigwaitinfo(&awaited, null_mut()));
+                end_descendants();
+                exit_like(status)
+            }
+        }
+    }
+}
+
+/// `None` if the supervisor was told to stop first.
+fn wait_for(task: i32, next_signal: impl Fn() -> i32) -> Option<WaitStatus> {
+    while matches!(next_signal(), libc::SIGCHLD | -1) {
+        while let Ok(Some((pid, status))) = process::wait(WaitOptions::NOHANG) {
+            if pid.as_raw_pid() == task {
+                return Some(status);
+            }
+        }
+    }
+    None
+}
+
+/// Killing a child hands over its own children, so this repeats until there is none.
+fn end_descendants() {
+    while let Ok(reaped) = process::wait(WaitOptions::NOHANG) {
+        if reaped.is_none() {
+            let kill = |pid: &Pid| process::kill_process(*pid, Signal::KILL).is_ok();
+            match children().iter().filter(|pid| kill(pid)).count() {
+                0 => return,
+                _ => drop(process::wait(WaitOptions::empty())),
+            }
+        }
+    }
+}
+
+fn children() -> Vec<Pid> {
+    let parent = format!("\nPPid:\t{}\n", std::process::id());
+    let as_child = |entry: std::fs::DirEntry| {
+        let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+        let status = std::fs::read(entry.path().join("status")).ok()?;
+        memchr::memmem::find(&status, parent.as_bytes()).map(|_| pid)
+    };
+    std::fs::read_dir("/proc")
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(as_child)
+        .collect()
+}
+
+fn exit_like(status: Option<WaitStatus>) -> ! {
+    if let Some(code) = status.and_then(WaitStatus::exit_status) {
+        signal_hook::low_level::exit(code);
+    }
+    let signal = status
+        .and_then(WaitStatus::terminating_signal)
+        .unwrap_or(libc::SIGTERM);
+    // The task has dumped its own core, and this process is a copy of Shepherd.
+    let _ = process::set_dumpable_behavior(process::DumpableBehavior::NotDumpable);
+    let _ = signal_hook::low_level::emulate_default_handler(signal);
+    signal_hook::low_level::exit(128 + signal)
+}

@@ -1,0 +1,121 @@
+//! Gives a task's parameters their folders and values.
+
+use std::path::{Path, PathBuf};
+
+use super::declaration::variable;
+use super::{Grant, Task};
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::fs;
+
+/// A task whose every parameter has a value, and whose folders are disjoint.
+#[derive(Clone, Debug)]
+pub struct Bound {
+    pub(super) task: Task,
+    pub(super) roots: Vec<Root>,
+    pub(super) arguments: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Root {
+    pub name: String,
+    pub grant: Grant,
+    /// Canonical and UTF-8.
+    pub path: PathBuf,
+}
+
+impl Task {
+    /// Refuses a name that is unknown, repeated or missing, and folders that overlap or nest.
+    pub fn bind(
+        &self,
+        folders: impl IntoIterator<Item = (impl Into<String>, impl Into<PathBuf>)>,
+        arguments: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
+    ) -> Result<Bound> {
+        self.check()?;
+        let declared: Vec<_> = self.grants.iter().map(|(name, _)| name.clone()).collect();
+        let paths: Vec<PathBuf> = in_declared_order("binding", &declared, folders)?;
+        let values: Vec<String> = in_declared_order("argument", &self.arguments, arguments)?;
+
+        let mut roots: Vec<Root> = Vec::new();
+        for ((name, grant), path) in std::iter::zip(self.grants.clone(), paths) {
+            let path = folder(&path)?;
+            check_disjoint(&format!("the binding {name}"), &path, &roots)?;
+            let is_git_dir = |it: &Path| {
+                it.join("HEAD").is_file()
+                    && it.join("config").is_file()
+                    && it.join("objects").is_dir()
+            };
+            if grant == Grant::ReadWrite
+                && (super::tree::is_in_dot_git(&path) || path.ancestors().any(is_git_dir))
+            {
+                let message = "is inside a Git directory, which a task may not write";
+                return Err(Diagnostic::new(Code::InvalidValue, message).at(path));
+            }
+            roots.push(Root { name, grant, path });
+        }
+        Ok(Bound {
+            task: self.clone(),
+            roots,
+            arguments: std::iter::zip(self.arguments.clone(), values).collect(),
+        })
+    }
+}
+
+/// The canonical path of a folder that exists.
+pub(super) fn folder(path: &Path) -> Result<PathBuf> {
+    match fs::canonical(path)? {
+        real if !real.is_dir() => {
+            Err(Diagnostic::new(Code::InvalidValue, "is not a folder").at(path))
+        }
+        real if real.to_str().is_none() => Err(Diagnostic::not_utf8(real)),
+        real => Ok(real),
+    }
+}
+
+/// Every path must belong to one grant at most, or it would be unclear which applies.
+pub(super) fn check_disjoint(what: &str, path: &Path, roots: &[Root]) -> Result<()> {
+    match roots
+        .iter()
+        .find(|root| root.path.starts_with(path) || path.starts_with(&root.path))
+    {
+        None => Ok(()),
+        Some(Root {
+            name, path: other, ..
+        }) => {
+            let message = format!("{what} overlaps the binding {name}, at {}", other.display());
+            Err(Diagnostic::new(Code::Overlap, message).at(path))
+        }
+    }
+}
+
+fn in_declared_order<T>(
+    kind: &str,
+    declared: &[String],
+    given: impl IntoIterator<Item = (impl Into<String>, impl Into<T>)>,
+) -> Result<Vec<T>> {
+    let invalid = |message| Diagnostic::new(Code::InvalidValue, message);
+    let mut values: Vec<Option<T>> = declared.iter().map(|_| None).collect();
+    for (name, value) in given {
+        let name = name.into();
+        let slot =
+            std::iter::zip(declared, &mut values).find(|(it, _)| variable(it) == variable(&name));
+        let Some((_, slot)) = slot else {
+            let known = if declared.is_empty() {
+                "none".to_owned()
+            } else {
+                declared.join(", ")
+            };
+            return Err(invalid(format!(
+                "the {kind} {name:?} is unknown; the task has: {known}"
+            )));
+        };
+        if slot.replace(value.into()).is_some() {
+            return Err(invalid(format!("the {kind} {name:?} is given twice")));
+        }
+    }
+    let filled = std::iter::zip(declared, values);
+    filled
+        .map(|(name, value)| {
+            value.ok_or_else(|| invalid(format!("the {kind} {name:?} is missing")))
+        })
+        .collect()
+}

@@ -1,0 +1,312 @@
+//! A finished run, whose output is held until it is settled.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::declaration::variable;
+use super::record::{Binding, Record, RunFolder};
+use super::{
+    Changeset, Enforcement, Grant, Ignored, Settlement, Status, collect, patch, settle, tree,
+};
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::fs::{self, Lock};
+use crate::home::Home;
+use crate::id::Id;
+use crate::text::ShellCommand;
+
+/// What a run produced. Dropping it leaves it unsettled, to be opened again by its id.
+#[derive(Debug)]
+#[must_use = "nothing reaches the bound folders until the output is selected"]
+pub struct Output {
+    home: Home,
+    folder: RunFolder,
+    record: Record,
+}
+
+impl Output {
+    /// Opens a finished run, settled or not.
+    pub fn open(run: &str) -> Result<Self> {
+        let (home, folder, record) = find(run)?;
+        match record.is_collected || record.settlement.is_some() {
+            true => Ok(Self {
+                home,
+                folder,
+                record,
+            }),
+            false => {
+                let (record, lock) = take_over(&folder)?;
+                Self::collected(home, folder, record, lock)
+            }
+        }
+    }
+
+    /// Discards a run without collecting it, which also works where collecting fails.
+    pub(crate) fn discard_run(run: &str) -> Result<RunReport> {
+        let (home, folder, record) = find(run)?;
+        let _lock = (!record.is_collected && record.settlement.is_none())
+            .then(|| take_over(&folder))
+            .transpose()?;
+        Self {
+            home,
+            folder,
+            record,
+        }
+        .settle(Settlement::Discarded, Ignored::Skip)
+    }
+
+    pub(super) fn collected(
+        home: Home,
+        folder: RunFolder,
+        mut record: Record,
+        _lock: Lock,
+    ) -> Result<Self> {
+        if !record.is_collected && record.settlement.is_none() {
+            let retry =
+                ShellCommand::new("shepherd").args(["task", "changeset", record.run.as_str()]);
+            let collect = |binding: &Binding| match binding.grant {
+                Grant::ReadOnly => Ok(Vec::new()),
+                Grant::ReadWrite => collect::changes(&folder, &record, binding),
+            };
+            let all = record
+                .bindings
+                .iter()
+                .map(collect)
+                .collect::<Result<Vec<_>>>();
+            for (binding, changes) in std::iter::zip(
+                &mut record.bindings,
+                all.map_err(|it| it.try_running(retry))?,
+            ) {
+                binding.changes = changes;
+            }
+            record.is_collected = true;
+            folder.save(&record)?;
+            // What is left here goes with the run's other data.
+            let _ = tree::remove_all(&folder.data().join("tmp"));
+        }
+        Ok(Self {
+            home,
+            folder,
+            record,
+        })
+    }
+
+    /// The run's id.
+    pub fn run(&self) -> &str {
+        self.record.run.as_str()
+    }
+
+    /// How the command ended.
+    pub fn status(&self) -> Status {
+        self.record.status
+    }
+
+    /// What confined it.
+    pub fn enforcement(&self) -> Enforcement {
+        self.record.enforcement
+    }
+
+    /// How it had been settled when it was opened, if at all.
+    pub fn settlement(&self) -> Option<Settlement> {
+        self.record.settlement
+    }
+
+    /// What the task changed in the binding called `name`. For a read-only one, that is nothing.
+    pub fn changeset(&self, name: &str) -> Result<Changeset> {
+        Ok(self.changesets(Some(name))?.remove(0))
+    }
+
+    /// Applies the output to the bound folders. If a path that it would touch has changed since the
+    /// run began, it applies nothing and the run stays unsettled.
+    pub fn select(self, ignored: Ignored) -> Result<()> {
+        self.settle(Settlement::Selected, ignored).map(drop)
+    }
+
+    /// Applies nothing, and keeps the output readable.
+    pub fn release(self) -> Result<()> {
+        self.settle(Settlement::Released, Ignored::Skip).map(drop)
+    }
+
+    /// Deletes the output.
+    pub fn discard(self) -> Result<()> {
+        self.settle(Settlement::Discarded, Ignored::Skip).map(drop)
+    }
+
+    pub(crate) fn settle(self, settlement: Settlement, ignored: Ignored) -> Result<RunReport> {
+        settle::settle(&self.home, &self.folder, settlement, ignored).map(|it| RunReport::of(&it))
+    }
+
+    pub(crate) fn report(&self) -> RunReport {
+        RunReport::of(&self.record)
+    }
+
+    /// Those of the binding called `name`, or of every read-write one.
+    pub(crate) fn changesets(&self, name: Option<&str>) -> Result<Vec<Changeset>> {
+        Ok(self
+            .bindings(name)?
+            .into_iter()
+            .map(Changeset::of)
+            .collect())
+    }
+
+    pub(crate) fn patch(&self, name: Option<&str>) -> Result<Vec<u8>> {
+        let mut bindings = self.bindings(name)?;
+        bindings.retain(|it| !Changeset::of(it).changed_paths.is_empty());
+        match bindings[..] {
+            [] => Ok(Vec::new()),
+            [binding] => patch::render(&self.folder, binding),
+            [first, ..] => {
+                let choose = ShellCommand::new("shepherd").args([
+                    "task",
+                    "changeset",
+                    self.run(),
+                    "--patch",
+                    "--name",
+                    &first.name,
+                ]);
+                Err(Diagnostic::new(
+                    Code::InvalidValue,
+                    "several bindings changed, and a patch is for one",
+                )
+                .try_running(choose))
+            }
+        }
+    }
+
+    fn bindings(&self, name: Option<&str>) -> Result<Vec<&Binding>> {
+        if self.record.settlement == Some(Settlement::Discarded) {
+            return Err(Diagnostic::new(
+                Code::AlreadySettled,
+                format!("the run {} was discarded", self.run()),
+            ));
+        }
+        let all = self.record.bindings.iter();
+        let Some(name) = name else {
+            return Ok(all.filter(|it| it.grant == Grant::ReadWrite).collect());
+        };
+        all.clone()
+            .find(|it| variable(&it.name) == variable(name))
+            .map(|it| vec![it])
+            .ok_or_else(|| {
+                let known = Vec::from_iter(all.map(|it| it.name.as_str())).join(", ");
+                Diagnostic::new(
+                    Code::InvalidValue,
+                    format!("the binding {name:?} is unknown; the run has: {known}"),
+                )
+            })
+    }
+}
+
+fn find(run: &str) -> Result<(Home, RunFolder, Record)> {
+    let home = Home::locate()?;
+    settle::recover(&home)?;
+    let folder = RunFolder(RunFolder::all(&home).join(run.parse::<Id>()?.as_str()));
+    let record = folder.load()?;
+    Ok((home, folder, record))
+}
+
+/// The record of a run that its own Shepherd left uncollected, and the right to finish it.
+fn take_over(folder: &RunFolder) -> Result<(Record, Lock)> {
+    let lock = match folder.load()?.status {
+        Status::Running => Lock::try_acquire(&folder.lock_path())?,
+        _ => Some(Lock::acquire(&folder.lock_path())?),
+    };
+    let lock = lock.ok_or_else(|| Diagnostic::new(Code::InUse, "the task is still running"))?;
+    let mut record = folder.load()?;
+    if record.status == Status::Running {
+        (record.status, record.ending) = (
+            Status::Failed,
+            Some("was ended when Shepherd was killed".to_owned()),
+        );
+        folder.save(&record)?;
+    }
+    Ok((record, lock))
+}
+
+/// Every run, oldest first. One that cannot be read is an error in its place.
+pub(crate) fn list() -> Result<Vec<Result<RunReport>>> {
+    let home = Home::locate()?;
+    settle::recover(&home)?;
+    let folders = fs::children(&RunFolder::all(&home))?
+        .into_iter()
+        .filter(|it| it.join("run.json").exists());
+    let report = |folder: RunFolder| {
+        let record = folder.load()?;
+        let abandoned = (record.status == Status::Running).then(|| take_over(&folder).ok());
+        Ok(RunReport::of(
+            &abandoned.flatten().map_or(record, |(record, _)| record),
+        ))
+    };
+    let mut reports: Vec<Result<RunReport>> = folders.map(RunFolder).map(report).collect();
+    reports.sort_by_key(|it| it.as_ref().ok().map(|it| it.started));
+    Ok(reports)
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct RunReport {
+    schema: &'static str,
+    pub run: Id,
+    pub ok: bool,
+    pub task: Option<String>,
+    pub command: Vec<String>,
+    pub started: Timestamp,
+    pub status: Status,
+    pub ending: Option<String>,
+    pub exit_code: Option<i32>,
+    pub timed_out: bool,
+    pub placement: &'static str,
+    pub enforced: bool,
+    pub enforcement: Enforcement,
+    pub no_network: bool,
+    pub limits: &'static [&'static str],
+    pub bindings: Vec<BindingReport>,
+    pub settlement: Option<Settlement>,
+    pub unapplied: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct BindingReport {
+    pub name: String,
+    pub grant: Grant,
+    pub root: PathBuf,
+    /// `None` until the output has been collected.
+    pub changed: Option<usize>,
+    pub ignored: Option<usize>,
+}
+
+impl RunReport {
+    fn of(record: &Record) -> Self {
+        let binding = |binding: &Binding| {
+            let changeset = record.is_collected.then(|| Changeset::of(binding));
+            BindingReport {
+                name: binding.name.clone(),
+                grant: binding.grant,
+                root: binding.root.clone(),
+                changed: changeset.as_ref().map(|it| it.changed_paths.len()),
+                ignored: changeset.map(|it| it.ignored),
+            }
+        };
+        let enforced = record.enforcement != Enforcement::Unenforced;
+        Self {
+            schema: "shepherd.task-run.v1",
+            run: record.run.clone(),
+            ok: record.status == Status::Succeeded,
+            task: record.task.clone(),
+            command: record.command.clone(),
+            started: record.started,
+            status: record.status,
+            ending: record.ending.clone(),
+            exit_code: record.exit_code,
+            timed_out: record.timed_out,
+            placement: if enforced { "jail" } else { "advisory" },
+            enforced,
+            enforcement: record.enforcement,
+            no_network: record.no_network,
+            limits: record.enforcement.limits(),
+            bindings: record.bindings.iter().map(binding).collect(),
+            settlement: record.settlement,
+            unapplied: record.unapplied.clone(),
+        }
+    }
+}

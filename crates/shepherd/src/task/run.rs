@@ -1,0 +1,300 @@
+//! Runs a bound task in the strongest jail that works here.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use rustix::time::{ClockId, clock_gettime};
+
+use super::binding::{self, Bound};
+use super::declaration::variable;
+use super::record::{Binding, Record, RunFolder, Schema};
+use super::{Enforcement, Grant, Output, Status, settle, tree, view};
+use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::fs::{self, Lock};
+use crate::home::{self, Home};
+use crate::process::{
+    self, Backing, Cancel, Child, Launch, NotStarted, Redirect, Sink, Walls, describe_exit,
+};
+
+/// Whether a run's grants are enforced.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Placement {
+    /// By the kernel. If no jail works here, the task does not run.
+    #[default]
+    Jail,
+    /// Not at all.
+    Advisory,
+}
+
+/// How to run. Start from [`Options::default`] and set the fields that you need.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Whether the grants are enforced.
+    pub placement: Placement,
+    /// Cache folders that the task writes directly, with no review.
+    pub scratch: Vec<PathBuf>,
+    /// Refuses every socket but a Unix one.
+    pub no_network: bool,
+    /// When to end the task and mark it as failed.
+    pub timeout: Option<Duration>,
+}
+
+impl Bound {
+    /// Runs the task in the current folder, with this process's stdin, stdout and stderr. A task
+    /// that fails still has an output.
+    pub fn run(&self, options: &Options) -> Result<Output> {
+        self.run_relayed(options, &mut process::pass_through)
+    }
+
+    pub(crate) fn run_relayed(&self, options: &Options, sink: Sink<'_>) -> Result<Output> {
+        let home = Home::locate()?;
+        let runs = RunFolder::all(&home);
+        let scratch = self.check_options(options, &runs)?;
+        settle::recover(&home)?;
+        home::create_private(&runs)?;
+        // Deleted again unless the command starts.
+        let prefix = Timestamp::now().strftime("%Y%m%d-%H%M%S-").to_string();
+        let folder = tempfile::TempDir::with_prefix_in(prefix, &runs)
+            .map_err(|error| Diagnostic::io("create a folder", &runs, error))?;
+        let run = RunFolder(folder.keep());
+        let running = Lock::acquire(&run.lock_path())?;
+        let (mut record, mut child) = self
+            .start(&run, options, &scratch)
+            .inspect_err(|_| drop(tree::remove_all(&run.0)))?;
+
+        let exit = child.relay(sink);
+        child.end();
+        record.status = Status::Failed;
+        record.ending = Some(match exit.map_err(|error| error.downcast::<Diagnostic>()) {
+            Ok(status) => {
+                record.exit_code = status.code();
+                record.status = if status.success() {
+                    Status::Succeeded
+                } else {
+                    Status::Failed
+                };
+                describe_exit(status)
+            }
+            Err(Ok(stop)) if stop.code == Code::TimedOut => {
+                record.timed_out = true;
+                stop.message
+            }
+            Err(Ok(_)) => "was interrupted".to_owned(),
+            Err(Err(error)) => format!("was lost: {error}"),
+        });
+        run.save(&record)?;
+        Output::collected(home, run, record, running)
+    }
+
+    /// Gives the canonical scratch folders.
+    fn check_options(&self, options: &Options, runs: &Path) -> Result<Vec<PathBuf>> {
+        if options.no_network && options.placement == Placement::Advisory {
+            return Err(Diagnostic::new(
+                Code::NoJail,
+                "an advisory run cannot enforce --no-network",
+            ));
+        }
+        let scratch = options
+            .scratch
+            .iter()
+            .map(|it| binding::folder(it))
+            .collect::<Result<Vec<_>>>()?;
+        for folder in &scratch {
+            binding::check_disjoint("the scratch folder", folder, &self.roots)?;
+        }
+        let writable = self
+            .roots
+            .iter()
+            .filter(|it| it.grant == Grant::ReadWrite)
+            .map(|it| &it.path);
+        if let Some(folder) = writable
+            .chain(&scratch)
+            .find(|it| runs.starts_with(it) || it.starts_with(runs))
+        {
+            let message = format!(
+                "overlaps {}, where output is kept; grant less, or move SHEPHERD_HOME",
+                runs.display()
+            );
+            return Err(Diagnostic::new(Code::Overlap, message).at(folder));
+        }
+        Ok(scratch)
+    }
+
+    fn start(
+        &self,
+        run: &RunFolder,
+        options: &Options,
+        scratch: &[PathBuf],
+    ) -> Result<(Record, Child)> {
+        let mut reasons = Vec::new();
+        for enforcement in self.candidates(options.placement) {
+            let mut record = self.record(run, enforcement, options)?;
+            let (launch, walls) = self.prepare(run, &mut record, scratch)?;
+            run.save(&record)?;
+            await_next_tick();
+            let walls = Some(&walls).filter(|_| enforcement != Enforcement::Unenforced);
+            match launch.start_jailed(walls, Cancel::after(options.timeout)) {
+                Ok(child) => return Ok((record, child)),
+                Err(NotStarted::Command(error)) => {
+                    return Err(process::cannot_run(&self.task.command, error));
+                }
+                Err(NotStarted::NoJail(reason)) => reasons.push(reason),
+            }
+            tree::remove_all(&run.data())?;
+        }
+        reasons.dedup();
+        let message = format!(
+            "no jail works here, so the task was not run: {}",
+            reasons.join("; ")
+        );
+        Err(Diagnostic::new(Code::NoJail, message))
+    }
+
+    /// Strongest first. A kind that is sure to fail is not worth a copy.
+    fn candidates(&self, placement: Placement) -> impl Iterator<Item = Enforcement> {
+        use Enforcement::*;
+        let all: &[_] = match placement {
+            Placement::Advisory => &[Unenforced],
+            Placement::Jail if cfg!(target_os = "linux") => {
+                &[LandlockOverlay, LandlockMountedCopy, LandlockCopy]
+            }
+            Placement::Jail => &[SeatbeltCopy],
+        };
+        let is_below_a_grant = |mount: &PathBuf| {
+            (self.roots.iter()).any(|it| {
+                it.grant == Grant::ReadWrite && mount.starts_with(&it.path) && *mount != it.path
+            })
+        };
+        all.iter()
+            .copied()
+            .filter(move |enforcement| match enforcement {
+                // An overlay would hide what is mounted inside its folder.
+                LandlockOverlay => !fs::mount_points().iter().any(is_below_a_grant),
+                LandlockMountedCopy => process::has_mount_namespaces(),
+                _ => true,
+            })
+    }
+
+    fn record(
+        &self,
+        run: &RunFolder,
+        enforcement: Enforcement,
+        options: &Options,
+    ) -> Result<Record> {
+        let binding = |root: &binding::Root| Binding {
+            name: root.name.clone(),
+            grant: root.grant,
+            root: root.path.clone(),
+            output: PathBuf::new(),
+            changes: Vec::new(),
+        };
+        Ok(Record {
+            schema: Schema::V1,
+            run: run
+                .0
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .parse()?,
+            task: self.task.name.clone(),
+            command: self.task.command.clone(),
+            enforcement,
+            no_network: options.no_network,
+            started: Timestamp::now(),
+            status: Status::Running,
+            ending: None,
+            exit_code: None,
+            timed_out: false,
+            bindings: self.roots.iter().map(binding).collect(),
+            is_collected: false,
+            settlement: None,
+            unapplied: Vec::new(),
+        })
+    }
+
+    fn prepare(
+        &self,
+        run: &RunFolder,
+        record: &mut Record,
+        scratch: &[PathBuf],
+    ) -> Result<(Launch, Walls)> {
+        let temporary = run.data().join("tmp");
+        home::create_private(&temporary)?;
+        let mut walls = Walls {
+            writable: [std::slice::from_ref(&temporary), scratch].concat(),
+            redirects: Vec::new(),
+            with_mounts: record.enforcement.has_mounts(),
+            no_network: record.no_network,
+            canary: run.data().join("canary"),
+        };
+        let mut folder = fs::canonical(Path::new("."))?;
+        // Git would otherwise refresh the index, which would count as output.
+        let mut variables: Vec<(String, OsString)> = vec![
+            ("TMPDIR".into(), temporary.into()),
+            ("GIT_OPTIONAL_LOCKS".into(), "0".into()),
+        ];
+        for binding in &mut record.bindings {
+            let (mut seen_at, at) = (binding.root.clone(), binding.root.clone());
+            match (binding.grant, record.enforcement) {
+                (Grant::ReadOnly, _) => {}
+                (_, Enforcement::LandlockOverlay) => walls.redirects.push(Redirect {
+                    at,
+                    to: view::overlay(run, binding)?,
+                }),
+                (_, Enforcement::LandlockMountedCopy) => walls.redirects.push(Redirect {
+                    at,
+                    to: Backing::Copy(view::copy(run, binding)?),
+                }),
+                _ => {
+                    seen_at = view::copy(run, binding)?;
+                    walls.writable.push(seen_at.clone());
+                    if let Ok(inside) = folder.strip_prefix(&at) {
+                        folder = seen_at.iter().chain(inside).collect();
+                    }
+                }
+            }
+            variables.push((
+                format!("SHEPHERD_BIND_{}", variable(&binding.name)),
+                seen_at.into(),
+            ));
+        }
+        variables.extend(
+            self.arguments
+                .iter()
+                .map(|(name, value)| (format!("SHEPHERD_ARG_{}", variable(name)), value.into())),
+        );
+
+        let mut launch = process::user_launch(&self.task.command, &folder)?;
+        // A task inside a task must not see the outer one's parameters.
+        let is_parameter = |name: &OsString| {
+            [&b"SHEPHERD_BIND_"[..], b"SHEPHERD_ARG_"]
+                .iter()
+                .any(|it| name.as_encoded_bytes().starts_with(it))
+        };
+        launch.env.retain(|(name, _)| !is_parameter(name));
+        launch.env.extend(
+            variables
+                .into_iter()
+                .map(|(name, value)| (name.into(), value)),
+        );
+        Ok((launch, walls))
+    }
+}
+
+/// Change times come from a clock that moves in ticks. After this, any change gets a later one than
+/// all that has happened so far.
+fn await_next_tick() {
+    #[cfg(target_os = "linux")]
+    const FILE_CLOCK: ClockId = ClockId::RealtimeCoarse;
+    #[cfg(not(target_os = "linux"))]
+    const FILE_CLOCK: ClockId = ClockId::Realtime;
+    let now = clock_gettime(ClockId::Realtime);
+    // Bounded, in case the clock is set back meanwhile.
+    for _ in (0..200).take_while(|_| clock_gettime(FILE_CLOCK) <= now) {
+        std::thread::sleep(Duration::from_micros(250));
+    }
+}
