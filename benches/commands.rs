@@ -136,9 +136,31 @@ fn board(criterion: &mut Criterion) {
     });
 }
 
+fn task(criterion: &mut Criterion) {
+    let tree = Tree::new(|| trees::files("", 80_000, 1024));
+    let edit_one_file = [
+        "task",
+        "run",
+        "--json",
+        "--rw",
+        "all=.",
+        "--",
+        "sh",
+        "-c",
+        "echo more >>a.txt",
+    ];
+    let mut group = criterion.benchmark_group("task/one-file-of-80000");
+    group.bench_function("shepherd", |it| {
+        time(it, command(&tree, SHEPHERD).args(edit_one_file))
+    });
+    group.bench_function("baseline", |it| {
+        time(it, command(&tree, "git").arg("status"))
+    });
+}
+
 criterion_group! {
     name = benches;
     config = trees::settings();
-    targets = against_hashing_everything, against_one_status, scaling, board
+    targets = against_hashing_everything, against_one_status, scaling, board, task
 }
 criterion_main!(benches);

@@ -3,4 +3,5 @@
 mod lane_check;
 mod lanes;
 mod support;
+mod task;
 mod worktree;

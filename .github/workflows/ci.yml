@@ -55,4 +55,15 @@ jobs:
           echo "GITFIXTURE_GIT=$RUNNER_TEMP/tested/bin/git" >>"$GITHUB_ENV"
           echo "GITFIXTURE_OLD_GIT=$RUNNER_TEMP/old/bin/git" >>"$GITHUB_ENV"
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: cargo test --locked -- --quiet --include-ignored
+      - run: sudo apt-get install -y strace
+      # As root, the jail's tests also run as an ordinary user.
+      - run: sudo --preserve-env env "PATH=$PATH" cargo test --locked -- --quiet --include-ignored
+
+  macos:
+    runs-on: macos-15
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: cargo test --locked --lib
+      - run: "cargo test --locked --test suite task::"

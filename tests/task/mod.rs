@@ -1,0 +1,6 @@
+mod api;
+mod changesets;
+mod declaring;
+mod jail;
+mod settling;
+mod world;
