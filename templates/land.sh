@@ -37,7 +37,10 @@ fresh() {
 }
 fresh read-tree "$start" && fresh update-index --refresh >&2 || stop "$checkout has changes"
 {%- else %}
-[ -z "$(repo for-each-ref --format='%(worktreepath)' "$target")" ] || stop "$target is now checked out"
+case $(repo for-each-ref --format='%(worktreepath)' "$target") in
+{% if is_bare %}"$common" | {% endif %}"") ;;
+*) stop "$target is now checked out" ;;
+esac
 ! grep -qsxF "$target" "$common"/rebase-*/head-name "$common"/worktrees/*/rebase-*/head-name ||
 	stop "$target is being rebased"
 {%- endif %}

@@ -273,3 +273,29 @@ fn ctrl_c_ends_the_whole_group_and_leaves_the_lane_incomplete() {
     processes::assert_ends(&fixture, sleeper);
     assert_eq!(row(&fixture, "x")["incomplete"], true);
 }
+
+#[test]
+fn a_checkout_that_a_failed_creation_left_is_kept_with_a_warning() {
+    let fixture = with_hook(
+        CREATE,
+        r#"git worktree add -b x "$SHEP_WORKTREE_PATH" && false"#,
+    );
+    assert_eq!(try_add(&fixture, &["x"]).code, 1);
+    let resumed = try_add(&fixture, &["x"]);
+    path_in(&resumed);
+    assert!(
+        resumed.stderr.contains("had failed part of the way"),
+        "{resumed:?}"
+    );
+}
+
+#[test]
+fn what_a_failed_creation_left_is_not_deleted() {
+    let fixture = with_hook(CREATE, r#"mkdir -p "$SHEP_WORKTREE_PATH/junk"; false"#);
+    try_add(&fixture, &["x"]);
+    let ran = shepherd(&fixture, &["worktree", "remove", "x"]);
+    assert!(
+        ran.code == 1 && ran.stderr.contains("delete it yourself"),
+        "{ran:?}"
+    );
+}

@@ -31,11 +31,11 @@ fn another_process_blocks_it_where_plain_git_would_not(#[case] occupy: &str) {
 }
 
 #[test]
-fn the_shell_that_asks_is_not_another_process() {
+fn the_shell_that_asks_and_its_pipeline_are_not_other_processes() {
     let fixture = Fixture::new(Variant::default());
     let ran = run(fixture.command("sh").args([
         "-c",
-        "\"$0\" worktree remove . && true",
+        "\"$0\" worktree remove . --json | cat | cat",
         support::SHEPHERD,
     ]));
     assert!(ran.code == 0 && !fixture.lane().exists(), "{ran:?}");
@@ -103,7 +103,7 @@ fn the_suggested_rescue_keeps_modes_links_and_odd_names() {
             .args(["-c", &format!("\"$0\" {command}"), support::SHEPHERD]));
     assert_eq!(ran.code, 0, "{ran:?}");
 
-    fixture.enter("{home}/.shepherd/rescued/lane");
+    fixture.enter(command.split_whitespace().last().unwrap());
     assert_eq!(
         fixture
             .path("bad{0xff}.env")
@@ -131,4 +131,21 @@ gitfixture::needs_user_namespaces! {
         assert!(ran.code == 1 && ran.stderr.contains("is a mount point"), "{ran:?}");
         assert_eq!(fixture.read("data/only.db"), "precious\n");
     }
+}
+
+#[test]
+fn files_that_git_cannot_delete_are_reported_as_such() {
+    let mut fixture = Fixture::new(Variant::default());
+    fixture.write("node_modules/shut/x", "").step(Step::Chmod {
+        path: "node_modules/shut".into(),
+        mode: "555".into(),
+    });
+    let ran = shepherd(fixture.enter("{main}"), &REMOVE);
+    assert!(
+        ran.code == 1 && ran.stderr.starts_with("error: nothing is lost"),
+        "{ran:?}"
+    );
+    let (_, command) = ran.stderr.rsplit_once("try: ").unwrap();
+    assert_eq!(run(fixture.command("sh").args(["-c", command])).code, 0);
+    assert!(!fixture.lane().exists());
 }

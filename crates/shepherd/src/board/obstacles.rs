@@ -6,7 +6,7 @@ use super::{Row, Scope};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::evidence::CheckState;
 use crate::git::advice;
-use crate::inspect::{self, ChangeKind};
+use crate::inspect::{self, Change, ChangeKind};
 use crate::text::{ShellCommand, first_few};
 
 impl Row<'_> {
@@ -76,10 +76,13 @@ impl Row<'_> {
             .max_by_key(|it| it.submodule.as_ref().map(String::len))?;
         let mut beside = changes.iter().filter(|it| it.submodule == first.submodule);
         let problem = inspect::describe_work(folder, changes);
+        // A new symlink is often a hook's link to a cache, which should not be committed unseen.
+        let is_new_link =
+            |it: &Change| it.kind.is_untracked() && self.lane.path().join(&it.path).is_symlink();
         Some(
             if changes
                 .iter()
-                .any(|it| it.hidden != Some(false) || needs_a_look(it.kind))
+                .any(|it| it.hidden != Some(false) || needs_a_look(it.kind) || is_new_link(it))
             {
                 problem
             } else if beside.all(|it| it.kind == ChangeKind::Staged) {

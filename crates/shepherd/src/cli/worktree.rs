@@ -150,13 +150,9 @@ fn remove(args: &RemoveArgs) -> Result<Passed> {
         )?;
     } else {
         output::note(&summary(&removal));
-        print_commands(
-            removal
-                .delete_branch
-                .as_slice()
-                .get(..usize::from(removal.removed))
-                .unwrap_or_default(),
-        )?;
+        if removal.removed {
+            print_commands(removal.delete_branch.as_slice())?;
+        }
     }
     Ok(removal.ok)
 }
@@ -170,6 +166,10 @@ fn print_commands(commands: &[String]) -> Result<()> {
 
 fn summary(removal: &Removal) -> String {
     let path = paint(PLAIN, &removal.worktree);
+    if !removal.ok && removal.command.is_some() {
+        // It was safe, and Git failed.
+        return render::list(&removal.diagnostics, render::error);
+    }
     if !removal.ok {
         let reasons = render::list(&removal.diagnostics, |it| render::labelled("  -", it));
         return format!(

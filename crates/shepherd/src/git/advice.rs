@@ -111,8 +111,9 @@ pub(crate) fn status_of(folder: &Path, paths: &[&str]) -> ShellCommand {
     on_paths(folder, &["status", "-uall"], paths)
 }
 
-pub(crate) fn prune_worktrees() -> ShellCommand {
-    ShellCommand::new("git").args(["worktree", "prune", "--verbose"])
+/// Drops the registration of one worktree whose folder is gone.
+pub(crate) fn forget_worktree(folder: &Path, worktree: &Path) -> ShellCommand {
+    git(folder).args(["worktree", "remove"]).arg(worktree)
 }
 
 pub(crate) fn show_recent(folder: &Path, commit: ObjectId) -> ShellCommand {

@@ -7,6 +7,7 @@ use std::path::Path;
 use super::Git;
 use super::entry::parse_path;
 use super::invocation::{Invocation, broken};
+use super::listing::BadRecord;
 use super::{Repository, Store};
 use crate::diagnostic::Result;
 use crate::object_id::ObjectId;
@@ -25,23 +26,15 @@ impl GitDir<'_> {
     /// checkout left behind.
     pub fn worktree_tips(&self) -> Result<BTreeSet<ObjectId>> {
         let mut tips = self.tips(OWN_REFS.map(|prefix| format!("--glob={prefix}*")))?;
-        if tips.is_empty() {
-            return Ok(tips);
-        }
-        let mut reflog = (self.query("log"))
-            .args([
-                "-g",
-                "-z",
-                "--no-show-signature",
-                "--format=%gs",
-                "HEAD",
-                "--",
-            ])
-            .list(|subject| {
-                let left = subject.strip_prefix(b"checkout: moving from ");
-                Ok(left.and_then(|it| ObjectId::from_hex(it.split(|byte| *byte == b' ').next()?)))
-            })?;
-        tips.extend(reflog.collect::<Vec<_>>()?.into_iter().flatten());
+        let left = |(_, subject): (ObjectId, String)| {
+            subject
+                .strip_prefix("checkout: moving from ")?
+                .split(' ')
+                .next()?
+                .parse::<ObjectId>()
+                .ok()
+        };
+        tips.extend(self.reflog()?.into_iter().filter_map(left));
         Ok(tips)
     }
 
@@ -50,7 +43,35 @@ impl GitDir<'_> {
         Ok(&self.worktree_tips()? | &self.tips(["--all".to_owned()])?)
     }
 
-    /// Those of `tips` that the `holders` (arguments of `rev-list`) do not reach. A tip that this
+    /// Where HEAD was each time a rebase took it elsewhere.
+    pub fn tips_before_rebases(&self) -> Result<BTreeSet<ObjectId>> {
+        let reflog = self.reflog()?;
+        let pairs = std::iter::zip(&reflog, reflog.iter().skip(1));
+        Ok(pairs
+            .filter(|((_, subject), _)| subject.contains(" (start): checkout "))
+            .map(|(_, (before, _))| *before)
+            .collect())
+    }
+
+    /// HEAD's commits and what moved it there, newest first.
+    fn reflog(&self) -> Result<Vec<(ObjectId, String)>> {
+        let log = self
+            .query("log")
+            .args(["-g", "-z", "--no-show-signature", "--format=%H %gs"]);
+        let parse = |entry: &[u8]| {
+            let entry = String::from_utf8_lossy(entry);
+            let (id, subject) = entry.split_once(' ').ok_or(BadRecord::Malformed)?;
+            Ok((
+                id.parse().map_err(|_| BadRecord::Malformed)?,
+                subject.to_owned(),
+            ))
+        };
+        log.args(["--ignore-missing", "HEAD", "--"])
+            .list(parse)?
+            .collect()
+    }
+
+    /// Those of `tips` that the `holders` do not reach. A tip that this
     /// repository lacks is among them.
     pub fn not_held(
         &self,
@@ -59,6 +80,7 @@ impl GitDir<'_> {
     ) -> Result<BTreeSet<ObjectId>> {
         let holders = match holders {
             Holders::Remotes => vec!["--remotes".to_owned()],
+            Holders::Reflogs => vec!["--single-worktree".to_owned(), "--reflog".to_owned()],
             Holders::Refs(heads) => ["--glob=refs/*".to_owned()]
                 .into_iter()
                 .chain(heads.iter().map(ObjectId::to_string))
@@ -100,13 +122,15 @@ impl GitDir<'_> {
 pub(crate) enum Holders<'a> {
     /// Remote-tracking refs.
     Remotes,
+    /// The reflogs of shared refs.
+    Reflogs,
     /// Any ref, or one of these HEADs.
     Refs(&'a [ObjectId]),
 }
 
 fn commit_ids(log: Invocation) -> Result<BTreeSet<ObjectId>> {
     log.args(["-z", "--no-show-signature", "--format=%H", "--"])
-        .list(|id| ObjectId::from_hex(id).ok_or(super::listing::BadRecord::Malformed))?
+        .list(|id| ObjectId::from_hex(id).ok_or(BadRecord::Malformed))?
         .collect()
 }
 

@@ -129,7 +129,7 @@ fn fill(
     }
     plan.tree = Some(tree);
     plan.script = Some(script::render(
-        project.store.common_dir(),
+        project,
         &target,
         checkout,
         &rows,

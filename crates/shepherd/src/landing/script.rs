@@ -8,12 +8,13 @@ use super::Step;
 use crate::board::Row;
 use crate::diagnostic::Result;
 use crate::git::Tip;
+use crate::project::Project;
 use crate::template;
 use crate::text::quote;
 
 /// Every value that reaches the template is quoted for the shell, or is an object id.
 pub(super) fn render(
-    common_dir: &Path,
+    project: &Project,
     target: &Tip,
     checkout: Option<&Path>,
     rows: &[Row<'_>],
@@ -29,7 +30,8 @@ pub(super) fn render(
         json!({ "head": step.head, "tree": step.tree, "message": quote(&message) })
     };
     let values = json!({
-        "common_dir": path(common_dir),
+        "common_dir": path(project.store.common_dir()),
+        "is_bare": !project.lanes.iter().any(|lane| lane.is_main),
         "target": quote(target.name.as_str()),
         "start": target.commit,
         "checkout": checkout.map(path),

@@ -45,8 +45,8 @@ impl Incomplete {
         home.repository(common_dir).join("provisioning")
     }
 
-    pub fn exists(folder: &Path, worktree: &Path) -> Result<bool> {
-        fs::exists(&file(folder, worktree))
+    pub fn load(folder: &Path, worktree: &Path) -> Result<Option<Self>> {
+        fs::read_json(&file(folder, worktree))
     }
 
     pub fn save(&self, folder: &Path) -> Result<()> {

@@ -13,7 +13,7 @@ pub(crate) use recording::{Observe, find_record, observed_ledger, records_root};
 
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs::{self, Lock};
-use crate::git::{Git, Registration, Repository, Store, Tip};
+use crate::git::{Git, Registration, Repository, Store, Tip, advice};
 use crate::home::{self, Home};
 use crate::inspect::identity;
 use crate::process::Cancel;
@@ -115,10 +115,17 @@ impl Project {
             return Err(problem.clone());
         }
         if lane.registration.prunable && !fs::exists(lane.path())? {
-            let problem = Diagnostic::new(Code::NotAWorktree, "the worktree's folder is gone");
-            return Err(problem
+            let message = "the folder is gone; if it moved, run `git worktree repair` there";
+            let forget = advice::forget_worktree(self.repository(), lane.path());
+            let command = match lane.registration.head.filter(|_| lane.branch().is_none()) {
+                Some(detached) => {
+                    advice::keep_on_branch(self.repository(), detached).and_then(forget)
+                }
+                None => forget,
+            };
+            return Err(Diagnostic::new(Code::NotAWorktree, message)
                 .at(lane.path())
-                .try_running(crate::git::advice::prune_worktrees()));
+                .try_running(command));
         }
         let repo = Repository::discover(self.store.git(), lane.path())?;
         identity::check_top_level(&repo, lane.path())?;

@@ -88,8 +88,10 @@ pub(crate) fn add(request: &Request<'_>, output: Sink<'_>) -> Result<Added> {
         .transpose()?;
     let mut note = Incomplete::new(&plan.path, branch.short(), resume_arguments(request, &plan));
     let resumable = |problem: Diagnostic, note: &Incomplete| match problem.command {
-        None => problem.try_running(note.resume_command()),
-        Some(_) => problem,
+        None if plan.create_hook().is_some() || plan.path.exists() => {
+            problem.try_running(note.resume_command())
+        }
+        _ => problem,
     };
 
     if plan.must_create {
@@ -196,6 +198,10 @@ fn warnings(
             plan.branch.short()
         );
         warnings.push(Diagnostic::new(Code::InvalidValue, message));
+    }
+    if plan.is_salvaged {
+        let message = "creating this checkout had failed part of the way, and was not repeated; if it lacks something, remove the lane and add it again";
+        warnings.push(Diagnostic::new(Code::Incomplete, message));
     }
     if !registered {
         let message =

@@ -25,6 +25,8 @@ pub(super) struct Plan {
     pub must_create: bool,
     /// Whether an earlier attempt stopped part of the way.
     pub is_resumed: bool,
+    /// Whether the checkout is one that a failed creation left.
+    pub is_salvaged: bool,
 }
 
 pub(super) fn parse_branch(name: &str) -> Result<FullRef> {
@@ -56,8 +58,8 @@ impl Plan {
     pub fn make(project: &Project, home: &Home, request: &Request<'_>) -> Result<Self> {
         let branch = parse_branch(request.branch)?;
         let path = path_for(home, &project.store, &branch)?;
-        let is_resumed =
-            Incomplete::exists(&Incomplete::folder(home, project.store.common_dir()), &path)?;
+        let note = Incomplete::load(&Incomplete::folder(home, project.store.common_dir()), &path)?;
+        let is_resumed = note.is_some();
         let has_checkout = fs::exists(&path.join(".git"))?;
 
         for lane in project.lanes.iter().filter(|lane| lane.is_registered) {
@@ -86,6 +88,7 @@ impl Plan {
             settings: WorktreeSettings::load(home, Some(project.repository()))?,
             must_create: !has_checkout,
             is_resumed,
+            is_salvaged: has_checkout && note.is_some_and(|it| !it.is_created),
         })
     }
 
@@ -141,6 +144,17 @@ fn start_of(project: &Project, branch: &FullRef, from: Option<&str>) -> Result<B
     let store = &project.store;
     if store.resolve(branch)?.is_some() {
         return Ok(BranchStart::Existing);
+    }
+    if from.is_none()
+        && store
+            .resolve(&format!("refs/remotes/{}", branch.short()).parse()?)?
+            .is_some()
+    {
+        let message = format!(
+            "{} is a remote's branch; name a local one, with this as --from",
+            branch.short()
+        );
+        return Err(Diagnostic::new(Code::InvalidValue, message));
     }
     let on_origin: FullRef = format!("refs/remotes/origin/{}", branch.short()).parse()?;
     if from.is_none() && store.resolve(&on_origin)?.is_some() {

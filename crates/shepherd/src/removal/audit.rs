@@ -78,6 +78,21 @@ impl Audit {
                 .at(&change.path)
                 .try_running(advice::status(&change.repository(repo.top())))
         }));
+        for folder in losses
+            .keys()
+            .filter(|it| repo.top().join(it).join(".git").is_file())
+        {
+            if Repository::discover(repo.git(), &repo.top().join(folder))
+                .is_ok_and(|it| it.git_dir().starts_with(repo.git_dir()))
+            {
+                let message = "is a former submodule, and a copy would lack its Git directory; save what you need and delete it";
+                blockers.push(
+                    Diagnostic::new(Code::OnlyCopy, message)
+                        .at(folder)
+                        .try_running(advice::status(&repo.top().join(folder))),
+                );
+            }
+        }
         blockers.extend(commits::find(project, repo, &tracked)?);
         if let Some(commit) = start.head.commit().filter(|_| is_known) {
             blockers.extend(repo.check_complete(commit).err().map(|problem| Diagnostic {
@@ -150,14 +165,11 @@ impl Audit {
         &'a self,
         lane: &'a Repository,
     ) -> impl Iterator<Item = (&'a Path, &'a Repository, ObjectId)> {
-        // Changes are in path order, and a staged one sorts first.
         let twice = self
             .work
             .chunk_by(|a, b| a.path == b.path)
-            .filter_map(|alike| match alike {
-                [staged, _, ..] if staged.kind == ChangeKind::Staged => Some(staged),
-                _ => None,
-            });
+            .filter(|alike| alike.len() > 1);
+        let twice = twice.filter_map(|alike| alike.iter().find(|it| it.kind == ChangeKind::Staged));
         twice.filter_map(move |change| {
             let path = Path::new(&change.path);
             let object = self

@@ -8,9 +8,11 @@ use walkdir::WalkDir;
 use super::tracked::Tracked;
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs;
-use crate::git::{GitDir, Holders, Repository, advice};
-use crate::object_id::ObjectId;
+use crate::git::{Git, GitDir, Holders, Repository, advice};
 use crate::project::Project;
+use crate::text::ShellCommand;
+
+const LFS_OBJECTS: &str = "lfs/objects";
 
 pub(super) fn find(
     project: &Project,
@@ -18,70 +20,118 @@ pub(super) fn find(
     tracked: &Tracked,
 ) -> Result<Vec<Diagnostic>> {
     let git = repo.git();
+    let (own, common) = (
+        GitDir {
+            git,
+            path: repo.git_dir(),
+        },
+        GitDir {
+            git,
+            path: repo.common_dir(),
+        },
+    );
     let others = project
         .lanes
         .iter()
         .filter(|it| it.path() != repo.top() && !it.registration.prunable);
     let other_heads: Vec<_> = others.filter_map(|it| it.registration.head).collect();
-    let tips = GitDir {
-        git,
-        path: repo.git_dir(),
-    }
-    .worktree_tips()?;
-    let orphans = GitDir {
-        git,
-        path: repo.common_dir(),
-    }
-    .not_held(&tips, Holders::Refs(&other_heads))?;
+    // What a branch was before a rebase is in that branch's reflog. A detached HEAD is in none.
+    let tips =
+        &own.worktree_tips()? | &common.not_held(&own.tips_before_rebases()?, Holders::Reflogs)?;
 
     let mut found = Vec::new();
     // A tip that is already gone from the store cannot be lost again.
-    for tip in orphans.into_iter().filter(|tip| repo.tree_of(*tip).is_ok()) {
+    for tip in common
+        .not_held(&tips, Holders::Refs(&other_heads))?
+        .into_iter()
+        .filter(|tip| repo.tree_of(*tip).is_ok())
+    {
         let problem = Diagnostic::new(
             Code::UnsharedCommit,
             format!("only this worktree holds the commit {tip}"),
         );
         found.push(problem.try_running(advice::keep_on_branch(project.repository(), tip)));
     }
-    for (git_dir, name, twin) in doomed_repositories(project, repo, tracked)? {
-        let twin = twin.filter(|it| it.join("HEAD").exists());
-        for tip in unshared(repo, &git_dir, twin.as_deref())? {
-            let save = match &twin {
-                Some(twin) => advice::fetch_to_branch(twin, &git_dir, tip),
-                None => advice::push_to_branch(&git_dir, tip),
-            };
-            let message = format!("only this submodule holds the commit {tip}");
-            found.push(
-                Diagnostic::new(Code::UnsharedCommit, message)
-                    .at(&name)
-                    .try_running(save),
-            );
-        }
+    for doomed in doomed_repositories(project, repo, tracked)? {
+        found.extend(
+            doomed
+                .losses(git)?
+                .into_iter()
+                .map(|it| it.at(&doomed.name)),
+        );
     }
     Ok(found)
 }
 
-/// Tips that neither a remote nor the main worktree's clone of the same submodule is known to have.
-fn unshared(lane: &Repository, git_dir: &Path, twin: Option<&Path>) -> Result<BTreeSet<ObjectId>> {
-    let git = lane.git();
-    let doomed = GitDir { git, path: git_dir };
-    let tips = doomed.not_held(&doomed.all_tips()?, Holders::Remotes)?;
-    match twin
-        .filter(|_| !tips.is_empty())
-        .map(|path| GitDir { git, path })
-    {
-        Some(twin) => twin.not_held(&tips, Holders::Refs(&Vec::from_iter(twin.worktree_tips()?))),
-        None => Ok(tips),
+/// A submodule's Git directory that would be deleted with the lane.
+struct Doomed {
+    git_dir: PathBuf,
+    /// The submodule's folder if it is checked out, and otherwise the Git directory.
+    name: PathBuf,
+    /// The Git directory of the main worktree's clone of the same submodule.
+    twin: Option<PathBuf>,
+}
+
+impl Doomed {
+    fn losses(&self, git: &Git) -> Result<Vec<Diagnostic>> {
+        let mut found = Vec::new();
+        if !fs::children(&self.git_dir.join("worktrees"))?.is_empty() {
+            let problem = Diagnostic::new(
+                Code::InUse,
+                "the submodule has linked worktrees, which need its Git directory",
+            );
+            found.push(problem.try_running(advice::list_worktrees(&self.git_dir)));
+        }
+        let own = GitDir {
+            git,
+            path: &self.git_dir,
+        };
+        let mut tips = own.not_held(&own.all_tips()?, Holders::Remotes)?;
+        if let Some(path) = self.twin.as_deref().filter(|_| !tips.is_empty()) {
+            let twin = GitDir { git, path };
+            tips = twin.not_held(&tips, Holders::Refs(&Vec::from_iter(twin.worktree_tips()?)))?;
+            found.extend(self.lfs_content_missing_from(path)?);
+        }
+        found.extend(tips.into_iter().map(|tip| {
+            let save = match &self.twin {
+                Some(twin) => advice::fetch_to_branch(twin, &self.git_dir, tip),
+                None => advice::push_to_branch(&self.git_dir, tip),
+            };
+            Diagnostic::new(
+                Code::UnsharedCommit,
+                format!("only this submodule holds the commit {tip}"),
+            )
+            .try_running(save)
+        }));
+        Ok(found)
+    }
+
+    /// A push takes LFS content along, but a fetch into the twin does not.
+    fn lfs_content_missing_from(&self, twin: &Path) -> Result<Option<Diagnostic>> {
+        let files = |git_dir: &Path| -> Result<BTreeSet<_>> {
+            let walk = git_dir
+                .join(LFS_OBJECTS)
+                .exists()
+                .then(|| WalkDir::new(git_dir.join(LFS_OBJECTS)).min_depth(3));
+            walk.into_iter()
+                .flatten()
+                .map(|it| Ok(it.map_err(fs::unreadable)?.file_name().to_owned()))
+                .collect()
+        };
+        Ok((!files(&self.git_dir)?.is_subset(&files(twin)?)).then(|| {
+            let copy = ShellCommand::new("cp").arg("-R").arg(self.git_dir.join(LFS_OBJECTS)).arg(twin.join("lfs"));
+            Diagnostic::new(Code::OnlyCopy, "the submodule has unpushed commits, and LFS content that the main worktree's lacks")
+                .try_running(ShellCommand::new("mkdir").arg("-p").arg(twin.join("lfs")).and_then(copy))
+        }))
     }
 }
 
-/// Each Git directory that would be deleted, what to call it, and where its twin would be. That
-/// includes submodules that were deinitialized or removed from the index.
+/// That includes submodules that were deinitialized or removed from the index.
 fn doomed_repositories(
     project: &Project,
     repo: &Repository,
     tracked: &Tracked,
-) -> Result<Vec<(PathBuf, PathBuf, Option<PathBuf>)>> {
+) -> Result<Vec<Doomed>> {
     let mut doomed = Vec::new();
     let mut roots = vec![repo.git_dir().to_owned()];
     for (folder, submodule) in &tracked.submodules {
@@ -90,12 +140,12 @@ fn doomed_repositories(
             let twin = twin.filter(|it| {
                 it.common_dir() != repo.common_dir() && !it.git_dir().starts_with(repo.top())
             });
-            doomed.push((
-                submodule.git_dir().to_owned(),
-                folder.clone(),
-                twin.map(|it| it.git_dir().to_owned()),
-            ));
             roots.push(submodule.git_dir().to_owned());
+            doomed.push(Doomed {
+                git_dir: submodule.git_dir().to_owned(),
+                name: folder.clone(),
+                twin: twin.map(|it| it.git_dir().to_owned()),
+            });
         }
     }
     while let Some(root) = roots.pop() {
@@ -104,20 +154,24 @@ fn doomed_repositories(
         }
         let mut walk = WalkDir::new(root.join("modules")).into_iter();
         while let Some(entry) = walk.next() {
-            let path = entry.map_err(fs::unreadable)?.into_path();
-            if path.join("HEAD").is_file() && path.join("objects").is_dir() {
+            let git_dir = entry.map_err(fs::unreadable)?.into_path();
+            if git_dir.join("HEAD").is_file() && git_dir.join("objects").is_dir() {
                 walk.skip_current_dir();
                 let checked_out = tracked
                     .submodules
                     .iter()
-                    .find(|(_, it)| it.git_dir() == path);
-                let name = checked_out.map_or(path.clone(), |(folder, _)| folder.clone());
-                let twin = path
+                    .find(|(_, it)| it.git_dir() == git_dir);
+                let name = checked_out.map_or(git_dir.clone(), |(folder, _)| folder.clone());
+                let twin = git_dir
                     .strip_prefix(repo.git_dir())
                     .ok()
                     .map(|it| repo.common_dir().join(it));
-                doomed.push((path.clone(), name, twin));
-                roots.push(path);
+                roots.push(git_dir.clone());
+                doomed.push(Doomed {
+                    git_dir,
+                    name,
+                    twin: twin.filter(|it| it.join("HEAD").exists()),
+                });
             }
         }
     }

@@ -147,7 +147,9 @@ impl Survey<'_> {
                 }
             };
             for (path, differs) in std::iter::zip(&paths, parallel::map(&paths, differs)) {
-                if differs.map_err(|problem| problem.at(folder.join(path)))? {
+                if differs.map_err(|problem| problem.at(folder.join(path)))?
+                    && !self.is_in_main(&folder.join(path))?
+                {
                     losses.push((folder.join(path), Loss::Filtered));
                 }
             }

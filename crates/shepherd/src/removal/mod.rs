@@ -8,14 +8,15 @@ mod occupants;
 mod rescue;
 mod tracked;
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::Path;
 
 use serde::Serialize;
 
 use crate::board::Board;
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs;
-use crate::git::{WorktreeChange, advice};
+use crate::git::{Repository, WorktreeChange, advice};
 use crate::home::Home;
 use crate::inspect::Options;
 use crate::project::{Incomplete, Lane, Project, lock_worktrees};
@@ -92,7 +93,12 @@ fn attempt(
     }
     let home = Home::locate()?;
     let notes = Incomplete::folder(&home, project.store.common_dir());
-    if !lane.is_registered && fs::children(lane.path())?.is_empty() {
+    if !lane.is_registered {
+        if !fs::children(lane.path())?.is_empty() {
+            let message = "holds what a hook left, and is no worktree of this repository; delete it yourself, then repeat this";
+            let problem = Diagnostic::new(Code::NotRegistered, message).at(lane.path());
+            return Err(problem.try_running(ShellCommand::new("ls").arg("-la").arg(lane.path())));
+        }
         // A hook failed before it made anything, and the note is all that there is.
         if let Mode::Remove { .. } = mode {
             Incomplete::clear(&notes, lane.path())?;
@@ -114,13 +120,10 @@ fn attempt(
     let mut audit = examine()?;
     if let Some(rescue) = rescue.as_ref().filter(|_| audit.blockers.is_empty()) {
         // Copying takes time, so the lane is examined again, and all of that is saved too.
-        rescue.save(&audit)?;
+        let mut copies = BTreeSet::from_iter(rescue.save(&audit)?);
         audit = examine()?;
-        removal.rescued = rescue
-            .save(&audit)?
-            .iter()
-            .map(|it| display_path(it))
-            .collect();
+        copies.extend(rescue.save(&audit)?);
+        removal.rescued = copies.iter().map(|it| display_path(it)).collect();
     }
     let mut refusals = std::mem::take(&mut audit.blockers);
     if rescue.is_none() {
@@ -138,18 +141,39 @@ fn attempt(
     removal.delete_branch = delete_branch(project, lane).map(|it| it.to_string());
     if let Mode::Remove { .. } = mode {
         let _lock = lock_worktrees(&home, &project.store)?;
-        change.run(&project.store, project.repository())?;
+        change
+            .run(&project.store, project.repository())
+            .map_err(|it| explain_half_removal(&repo, it))?;
         removal.removed = true;
         Incomplete::clear(&notes, repo.top())?;
     }
     Ok(Vec::new())
 }
 
+/// Git drops the registration even if it cannot delete every file.
+fn explain_half_removal(repo: &Repository, problem: Diagnostic) -> Diagnostic {
+    if repo.git_dir().exists() {
+        return problem;
+    }
+    let message = format!(
+        "nothing is lost, and the lane is gone, but files remain: {}",
+        problem.message
+    );
+    let unlock = ShellCommand::new("chmod")
+        .args(["-R", "u+rwX"])
+        .arg(repo.top());
+    Diagnostic::new(Code::Io, message)
+        .try_running(unlock.and_then(ShellCommand::new("rm").arg("-rf").arg(repo.top())))
+}
+
 fn rescue_command(home: &Home, lane: &Lane) -> ShellCommand {
-    let folder: PathBuf = home
-        .path()
-        .join("rescued")
-        .join(lane.path().file_name().unwrap_or_default());
+    let mut name = lane.path().file_name().unwrap_or_default().to_owned();
+    name.push(
+        jiff::Timestamp::now()
+            .strftime("-%Y%m%d-%H%M%S")
+            .to_string(),
+    );
+    let folder = home.path().join("rescued").join(name);
     ShellCommand::new("shepherd")
         .args(["worktree", "remove", &lane.name, "--rescue"])
         .arg(folder)

@@ -27,7 +27,8 @@ pub(super) fn find(project: &Project, top: &Path) -> Vec<Diagnostic> {
         .collect()
 }
 
-/// The processes that led to this one asked for the removal, so they do not count.
+/// The processes that led to this one asked for the removal, so they do not count. Nor does the
+/// rest of its pipeline.
 fn processes(top: &Path) -> Vec<Diagnostic> {
     let blind = || {
         vec![Diagnostic::new(
@@ -55,6 +56,8 @@ fn processes(top: &Path) -> Vec<Diagnostic> {
         .values()
         .filter(|it| !lineage.contains(&it.pid()))
         .collect();
+    let pipeline = readers_of_our_output(&others);
+    others.retain(|process| !pipeline.contains(&process.pid()));
     others.sort_by_key(|process| process.pid());
     others.retain(|it| {
         it.cwd()
@@ -72,6 +75,26 @@ fn processes(top: &Path) -> Vec<Diagnostic> {
         .try_running(ShellCommand::new("ps").args(["-f", "-p", &pid]))
     };
     others.into_iter().map(report).collect()
+}
+
+fn readers_of_our_output(processes: &[&sysinfo::Process]) -> Vec<Pid> {
+    let pipe = |process: &str, fd: u8| {
+        let target = std::fs::read_link(format!("/proc/{process}/fd/{fd}")).ok();
+        target.filter(|it| it.to_string_lossy().starts_with("pipe:"))
+    };
+    let (mut readers, mut writers) = (Vec::new(), vec!["self".to_owned()]);
+    while let Some(writer) = writers.pop() {
+        let Some(output) = pipe(&writer, 1) else {
+            continue;
+        };
+        for pid in processes.iter().map(|process| process.pid()) {
+            if !readers.contains(&pid) && pipe(&pid.to_string(), 0).as_ref() == Some(&output) {
+                readers.push(pid);
+                writers.push(pid.to_string());
+            }
+        }
+    }
+    readers
 }
 
 /// Only Linux tells.

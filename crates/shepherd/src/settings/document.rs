@@ -150,25 +150,25 @@ impl Document {
         let root = self.toml.as_table();
         if get(root, "version").is_some_and(|it| it.as_integer() != Some(1)) {
             return Err(
-                self.invalid("has a version that this Shepherd cannot read; it reads 1".into())
+                self.invalid("has a version that this Shepherd cannot read; it reads version = 1, without quotes".into())
             );
         }
         self.check_keys(root, &[&SECTIONS[..], &[REPOS, "version"]].concat())?;
-        let tables = |table| self.subtables(table);
-        for (name, table) in tables(root)? {
-            for (path, sections) in if letters(name) == REPOS {
-                tables(table)?
-            } else {
-                Vec::new()
-            } {
-                if !Path::new(path).is_absolute() {
-                    return Err(
-                        self.invalid(format!("the repository {path:?} needs an absolute path"))
-                    );
-                }
-                self.check_keys(sections, &SECTIONS)?;
-                tables(sections)?;
+        self.subtables(root)?;
+        let repos = get(root, REPOS).and_then(Item::as_table_like);
+        for (path, sections) in repos
+            .map(|it| self.subtables(it))
+            .transpose()?
+            .unwrap_or_default()
+        {
+            let folder = Path::new(path);
+            if folder.is_relative() || (folder.ends_with(".git") && folder.join("index").exists()) {
+                return Err(self.invalid(format!(
+                    "the repository {path:?} needs an absolute path, that of its main worktree"
+                )));
             }
+            self.check_keys(sections, &SECTIONS)?;
+            self.subtables(sections)?;
         }
         Ok(())
     }
