@@ -2,7 +2,7 @@
 # A landing planned by `shepherd land`. Only its last command moves a branch.
 (
 set -eu
-unset $(git rev-parse --local-env-vars)
+unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_COMMON_DIR GIT_OBJECT_DIRECTORY GIT_NAMESPACE
 common={{ common_dir }}
 repo() { git --no-replace-objects --git-dir "$common" "$@"; }
 stop() { printf 'nothing landed: %s\n' "$1" >&2; exit 1; }

@@ -41,7 +41,7 @@ fn a_hung_filter_becomes_unknown_and_is_ended() {
         ran.json()["findings"][0],
         "timed out after 3 s in git update-index, converting a.txt"
     );
-    processes::assert_ends(&fixture, processes::pid_in(&fixture.path("{home}/pid")));
+    processes::assert_ends(processes::pid_in(&fixture.path("{home}/pid")));
 }
 
 #[rstest]
@@ -65,7 +65,7 @@ fn a_signal_leaves_no_process_and_no_scratch_file(
         &serde_json::from_slice(&output.stdout).unwrap(),
         "interrupted",
     );
-    processes::assert_ends(&fixture, filter);
+    processes::assert_ends(filter);
     support::assert_no_scratch_left(&fixture);
 }
 

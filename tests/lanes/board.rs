@@ -55,7 +55,7 @@ fn the_readme_shows_the_real_board() {
 fn the_manual_shows_the_real_details() {
     let fixture = busy_project();
     let details = shepherd(&fixture, &["status", "cache"]).stdout;
-    let details = details.replace(fixture.expand("{repos}").to_str().unwrap(), "/work");
+    let details = details.replace(fixture.expand("{repos}").to_str().unwrap(), "/srv");
     assert!(
         include_str!("../../docs/status.md")
             .contains(&format!("$ shepherd status cache\n{details}```")),

@@ -138,7 +138,7 @@ fn an_interrupted_run_ends_its_children_and_leaves_no_receipt() {
     let sleeper = processes::pid_in(&fixture.path("{home}/pid"));
     processes::send(child.id(), Signal::INT);
     assert!(!child.wait().unwrap().success());
-    processes::assert_ends(&fixture, sleeper);
+    processes::assert_ends(sleeper);
     assert_eq!(checks(&fixture), "none");
 }
 

@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use gitfixture::Fixture;
 use rustix::process::{Pid, Signal};
+use sysinfo::{ProcessStatus, ProcessesToUpdate, System};
 
 pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
     let start = Instant::now();
@@ -32,13 +32,15 @@ pub fn send(pid: u32, signal: Signal) {
 }
 
 /// A zombie counts as ended: in a container, nothing may ever reap it.
-pub fn assert_ends(fixture: &Fixture, pid: u32) {
-    wait_until("the process to end", || {
-        let ps = super::run(
-            fixture
-                .command("ps")
-                .args(["-o", "stat=", "-p", &pid.to_string()]),
-        );
-        matches!(ps.stdout.trim().chars().next(), None | Some('Z'))
-    });
+fn is_running(pid: u32) -> bool {
+    let (mut system, pid) = (System::new().unwrap(), sysinfo::Pid::from_u32(pid));
+    system.refresh_processes(ProcessesToUpdate::Some(&[pid]), true);
+    system
+        .process(pid)
+        .is_some_and(|it| it.status() != ProcessStatus::Zombie)
+}
+
+pub fn assert_ends(pid: u32) {
+    assert!(is_running(std::process::id()), "processes cannot be seen");
+    wait_until("the process to end", || !is_running(pid));
 }

@@ -64,9 +64,9 @@ fn only_reads(fixture: &Fixture, call: &GitCall) -> bool {
         (path.as_ref()).is_some_and(|path| !path.starts_with(fixture.path("{repos}")))
     };
     match call.verb.as_str() {
-        "cat-file" | "diff-tree" | "log" | "rev-list" | "check-attr" | "check-ignore"
-        | "diff-index" | "for-each-ref" | "ls-files" | "ls-tree" | "merge-base" | "rev-parse"
-        | "show-ref" | "status" => true,
+        "version" | "cat-file" | "diff-tree" | "log" | "rev-list" | "check-attr"
+        | "check-ignore" | "diff-index" | "for-each-ref" | "ls-files" | "ls-tree"
+        | "merge-base" | "rev-parse" | "show-ref" | "status" => true,
         "config" => has("--get-regexp"),
         "symbolic-ref" => call.args.len() == 2 && has("-q"),
         "worktree" => call.args[0] == "list",

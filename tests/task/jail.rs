@@ -248,10 +248,7 @@ fn however_it_ends_its_output_is_kept_and_no_child_is(
         (status == "succeeded", &json!(status))
     );
     assert_eq!(report["timed_out"], ending.contains("sleep"));
-    processes::assert_ends(
-        &world.fixture,
-        processes::pid_in(&world.fixture.path("{tmp}/pid")),
-    );
+    processes::assert_ends(processes::pid_in(&world.fixture.path("{tmp}/pid")));
     assert_eq!(
         world.changeset(report["run"].as_str().unwrap())["changed_paths"],
         json!(["kept"])
@@ -286,7 +283,7 @@ fn the_same_holds_when_shepherd_itself_is_stopped(
 
     processes::send(child.id(), signal);
     child.wait().unwrap();
-    processes::assert_ends(&world.fixture, daemon);
+    processes::assert_ends(daemon);
     assert_eq!(listed()["status"], "failed");
     assert_eq!(world.changeset(&run)["changed_paths"], json!(["kept"]));
 }

@@ -274,3 +274,15 @@ gitfixture::needs_strace! {
         assert!(world.task(&["changeset", &run, "--patch"]).stdout.contains("-echo hi\n+task"));
     }
 }
+
+gitfixture::needs_strace! {
+    #[test]
+    fn the_retry_of_a_killed_select_is_the_one_that_succeeds() {
+        let world = World::new(Full);
+        let run = world.script("ln -s a.txt b");
+        assert!(kill_select(&world, &run, "symlinkat", 1));
+        world.select(&run);
+        assert!(world.fixture.path("b").is_symlink());
+        assert_eq!(world.task(&["select", &run]).code, 1);
+    }
+}

@@ -245,7 +245,7 @@ fn a_timeout_ends_the_whole_group() {
         ran.code == 1 && ran.stderr.contains("timed out after 2000 ms"),
         "{ran:?}"
     );
-    processes::assert_ends(&fixture, processes::pid_in(&fixture.path("{home}/pid")));
+    processes::assert_ends(processes::pid_in(&fixture.path("{home}/pid")));
 }
 
 #[test]
@@ -270,7 +270,7 @@ fn ctrl_c_ends_the_whole_group_and_leaves_the_lane_incomplete() {
     let sleeper = processes::pid_in(&fixture.path("{home}/pid"));
     processes::send(child.id(), Signal::INT);
     assert_eq!(child.wait_with_output().unwrap().stdout, b"");
-    processes::assert_ends(&fixture, sleeper);
+    processes::assert_ends(sleeper);
     assert_eq!(row(&fixture, "x")["incomplete"], true);
 }
 

@@ -14,7 +14,7 @@ use crate::lane_check::{self, Identity, Report, Request};
 const EXAMPLE: &str = "\
 Examples:
   shepherd lane-check --run sprint-4 --name parser --require-clean
-  shepherd lane-check --worktree /work/lanes/parser --common-dir /work/project/.git \\
+  shepherd lane-check --worktree /srv/lanes/parser --common-dir /srv/project/.git \\
     --branch refs/heads/lane/parser.1 --base-ref refs/heads/main --base-sha \"$BASE\" \\
     --require-clean";
 

@@ -2,16 +2,11 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Read};
-use std::path::PathBuf;
 
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs::MIB;
 use crate::object_id::ObjectId;
 use crate::process::{Cancel, Child, Exit, Input, Launch, with_timestamps_frozen};
-use crate::text::ShellCommand;
-
-pub(super) const NO_LAZY_FETCH: &str = "--no-lazy-fetch";
-pub(super) const REQUIREMENT: &str = "Shepherd needs Git 2.45 or later, with --no-lazy-fetch";
 
 /// A Git command that has not started.
 #[must_use]
@@ -105,17 +100,12 @@ impl Invocation {
                 .env
                 .push(("GIT_CONFIG_COUNT".into(), settings.to_string().into()));
         }
-        let program = launch.program.clone();
         let child = match may_touch {
             true => launch.start(cancel),
             false => with_timestamps_frozen(|| launch.start(cancel)),
         };
         let child = child.map_err(|error| broken(verb, error))?;
-        Ok(Running {
-            verb,
-            program,
-            child,
-        })
+        Ok(Running { verb, child })
     }
 
     /// Runs a command whose whole output is small, and leaves its exit code to the caller.
@@ -150,7 +140,6 @@ impl Invocation {
 /// A Git command whose stdout is being read.
 pub(super) struct Running {
     pub verb: &'static str,
-    program: PathBuf,
     child: Child,
 }
 
@@ -164,11 +153,6 @@ impl Running {
             return Err(Diagnostic::new(Code::TooLarge, message));
         }
         let stderr = String::from_utf8_lossy(&stderr).into_owned();
-        if !status.success() && stderr.contains(&format!("unknown option: {NO_LAZY_FETCH}")) {
-            let problem = Diagnostic::new(Code::GitTooOld, format!("is too old; {REQUIREMENT}"));
-            let version = ShellCommand::new("git").arg("version");
-            return Err(problem.at(&self.program).try_running(version));
-        }
         Ok(Reply {
             verb,
             code: status.code(),

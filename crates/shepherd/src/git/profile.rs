@@ -4,9 +4,13 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::invocation::{Invocation, NO_LAZY_FETCH, REQUIREMENT};
+use super::invocation::Invocation;
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::process::{Cancel, Input, Launch};
+use crate::text::ShellCommand;
+
+const NO_LAZY_FETCH: &str = "--no-lazy-fetch";
+const REQUIREMENT: &str = "Shepherd needs Git 2.45 or later, with --no-lazy-fetch";
 
 const ALWAYS_ENV: [(&str, &str); 5] = [
     ("GIT_OPTIONAL_LOCKS", "0"),
@@ -54,7 +58,7 @@ pub(crate) struct Git {
 }
 
 impl Git {
-    /// Finds Git on `PATH`. No separate probe is needed: every invocation leads with
+    /// Finds Git on `PATH`. It is not probed yet: every invocation leads with
     /// `--no-lazy-fetch`, so a Git that lacks it stops before it opens a repository.
     pub fn locate(cancel: Cancel) -> Result<Self> {
         let program = which::which("git").map_err(|_| {
@@ -62,6 +66,17 @@ impl Git {
             Diagnostic::new(Code::GitMissing, message)
         })?;
         Ok(Self { program, cancel })
+    }
+
+    /// Tells a Git that is too old from one that failed for another reason.
+    pub(super) fn check_supported(&self) -> Result<()> {
+        if self.strict(Path::new("/"), "version").reply()?.code == Some(0) {
+            return Ok(());
+        }
+        let problem = Diagnostic::new(Code::GitTooOld, format!("is too old; {REQUIREMENT}"));
+        Err(problem
+            .at(&self.program)
+            .try_running(ShellCommand::new("git").arg("version")))
     }
 
     pub fn cancel(&self) -> Cancel {

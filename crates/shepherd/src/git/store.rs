@@ -65,12 +65,13 @@ impl Store {
                     .flat_map(|it| [it, SEPARATOR]),
             )
             .reply()?;
-        if reply.code != Some(0) && reply.stderr.contains("safe.directory") {
-            // Git's own message ends in the command that fixes it.
-            return Err(reply.failure(Code::GitFailed).at(folder));
-        }
         if reply.code != Some(0) {
-            return Err(not_a_worktree(reply.failure(Code::NotAWorktree)));
+            git.check_supported()?;
+            return Err(match reply.stderr.contains("safe.directory") {
+                // Git's own message ends in the command that fixes it.
+                true => reply.failure(Code::GitFailed).at(folder),
+                false => not_a_worktree(reply.failure(Code::NotAWorktree)),
+            });
         }
         let text = str::from_utf8(&reply.stdout).map_err(|_| not_utf8(folder))?;
         let answers: Vec<_> = text.split_terminator(&format!("\n{SEPARATOR}\n")).collect();

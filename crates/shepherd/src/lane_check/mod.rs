@@ -4,8 +4,8 @@
 //! use shepherd::lane_check::{self, Identity, Request};
 //!
 //! let mut request = Request::new(Identity {
-//!     worktree: "/work/lanes/parser".into(),
-//!     common_dir: "/work/project/.git".into(),
+//!     worktree: "/srv/lanes/parser".into(),
+//!     common_dir: "/srv/project/.git".into(),
 //!     branch: "refs/heads/lane/parser.1".into(),
 //!     base_ref: "refs/heads/main".into(),
 //!     base_sha: "4f0c3e1d9b7a65c2e8d1f0a3b6c9d2e5f8a1b4c7".into(),

@@ -1,12 +1,8 @@
 //! A finished run, whose output is held until it is settled.
 
-use std::path::PathBuf;
-
-use jiff::Timestamp;
-use serde::Serialize;
-
 use super::declaration::variable;
 use super::record::{Binding, Record, RunFolder};
+use super::report::RunReport;
 use super::{
     Changeset, Enforcement, Grant, Ignored, Settlement, Status, collect, patch, settle, tree,
 };
@@ -23,37 +19,45 @@ pub struct Output {
     home: Home,
     folder: RunFolder,
     record: Record,
+    /// Whether opening it finished a settlement whose own process was killed.
+    was_recovered: bool,
 }
 
 impl Output {
     /// Opens a finished run, settled or not.
     pub fn open(run: &str) -> Result<Self> {
-        let (home, folder, record) = find(run)?;
-        match record.is_collected || record.settlement.is_some() {
-            true => Ok(Self {
-                home,
-                folder,
-                record,
-            }),
-            false => {
-                let (record, lock) = take_over(&folder)?;
-                Self::collected(home, folder, record, lock)
-            }
+        let output = Self::find(run)?;
+        if output.is_collected() {
+            return Ok(output);
         }
+        let (record, lock) = take_over(&output.folder)?;
+        Self::collected(output.home, output.folder, record, lock)
     }
 
     /// Discards a run without collecting it, which also works where collecting fails.
     pub(crate) fn discard_run(run: &str) -> Result<RunReport> {
-        let (home, folder, record) = find(run)?;
-        let _lock = (!record.is_collected && record.settlement.is_none())
-            .then(|| take_over(&folder))
+        let output = Self::find(run)?;
+        let _lock = (!output.is_collected())
+            .then(|| take_over(&output.folder))
             .transpose()?;
-        Self {
+        output.settle(Settlement::Discarded, Ignored::Skip)
+    }
+
+    fn find(run: &str) -> Result<Self> {
+        let (home, run) = (Home::locate()?, run.parse::<Id>()?);
+        let was_recovered = settle::recover(&home)?.as_ref() == Some(&run);
+        let folder = RunFolder(RunFolder::all(&home).join(run.as_str()));
+        let record = folder.load()?;
+        Ok(Self {
             home,
             folder,
             record,
-        }
-        .settle(Settlement::Discarded, Ignored::Skip)
+            was_recovered,
+        })
+    }
+
+    fn is_collected(&self) -> bool {
+        self.record.is_collected || self.record.settlement.is_some()
     }
 
     pub(super) fn collected(
@@ -89,6 +93,7 @@ impl Output {
             home,
             folder,
             record,
+            was_recovered: false,
         })
     }
 
@@ -134,7 +139,12 @@ impl Output {
     }
 
     pub(crate) fn settle(self, settlement: Settlement, ignored: Ignored) -> Result<RunReport> {
-        settle::settle(&self.home, &self.folder, settlement, ignored).map(|it| RunReport::of(&it))
+        // The killed process reported nothing, so its retry is the one that succeeds.
+        let record = match self.was_recovered && self.record.settlement == Some(settlement) {
+            true => settle::check_applied(self.record),
+            false => settle::settle(&self.home, &self.folder, settlement, ignored),
+        };
+        record.map(|it| RunReport::of(&it))
     }
 
     pub(crate) fn report(&self) -> RunReport {
@@ -198,14 +208,6 @@ impl Output {
     }
 }
 
-fn find(run: &str) -> Result<(Home, RunFolder, Record)> {
-    let home = Home::locate()?;
-    settle::recover(&home)?;
-    let folder = RunFolder(RunFolder::all(&home).join(run.parse::<Id>()?.as_str()));
-    let record = folder.load()?;
-    Ok((home, folder, record))
-}
-
 /// The record of a run that its own Shepherd left uncollected, and the right to finish it.
 fn take_over(folder: &RunFolder) -> Result<(Record, Lock)> {
     let lock = match folder.load()?.status {
@@ -241,72 +243,4 @@ pub(crate) fn list() -> Result<Vec<Result<RunReport>>> {
     let mut reports: Vec<Result<RunReport>> = folders.map(RunFolder).map(report).collect();
     reports.sort_by_key(|it| it.as_ref().ok().map(|it| it.started));
     Ok(reports)
-}
-
-#[derive(Debug, Serialize)]
-pub(crate) struct RunReport {
-    schema: &'static str,
-    pub run: Id,
-    pub ok: bool,
-    pub task: Option<String>,
-    pub command: Vec<String>,
-    pub started: Timestamp,
-    pub status: Status,
-    pub ending: Option<String>,
-    pub exit_code: Option<i32>,
-    pub timed_out: bool,
-    pub placement: &'static str,
-    pub enforced: bool,
-    pub enforcement: Enforcement,
-    pub no_network: bool,
-    pub limits: &'static [&'static str],
-    pub bindings: Vec<BindingReport>,
-    pub settlement: Option<Settlement>,
-    pub unapplied: Vec<String>,
-}
-
-#[derive(Debug, Serialize)]
-pub(crate) struct BindingReport {
-    pub name: String,
-    pub grant: Grant,
-    pub root: PathBuf,
-    /// `None` until the output has been collected.
-    pub changed: Option<usize>,
-    pub ignored: Option<usize>,
-}
-
-impl RunReport {
-    fn of(record: &Record) -> Self {
-        let binding = |binding: &Binding| {
-            let changeset = record.is_collected.then(|| Changeset::of(binding));
-            BindingReport {
-                name: binding.name.clone(),
-                grant: binding.grant,
-                root: binding.root.clone(),
-                changed: changeset.as_ref().map(|it| it.changed_paths.len()),
-                ignored: changeset.map(|it| it.ignored),
-            }
-        };
-        let enforced = record.enforcement != Enforcement::Unenforced;
-        Self {
-            schema: "shepherd.task-run.v1",
-            run: record.run.clone(),
-            ok: record.status == Status::Succeeded,
-            task: record.task.clone(),
-            command: record.command.clone(),
-            started: record.started,
-            status: record.status,
-            ending: record.ending.clone(),
-            exit_code: record.exit_code,
-            timed_out: record.timed_out,
-            placement: if enforced { "jail" } else { "advisory" },
-            enforced,
-            enforcement: record.enforcement,
-            no_network: record.no_network,
-            limits: record.enforcement.limits(),
-            bindings: record.bindings.iter().map(binding).collect(),
-            settlement: record.settlement,
-            unapplied: record.unapplied.clone(),
-        }
-    }
 }

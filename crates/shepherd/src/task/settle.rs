@@ -38,20 +38,19 @@ fn intent_path(home: &Home) -> PathBuf {
     RunFolder::all(home).join(".settling.json")
 }
 
-/// Finishes a settlement that was cut short, if there is one.
-pub(super) fn recover(home: &Home) -> Result<()> {
+/// Finishes a settlement that was cut short, if there is one, and says whose it was.
+pub(super) fn recover(home: &Home) -> Result<Option<Id>> {
     match fs::exists(&intent_path(home))? {
-        true => take_turn(home).map(drop),
-        false => Ok(()),
+        true => take_turn(home).map(|(_, recovered)| recovered),
+        false => Ok(None),
     }
 }
 
-fn take_turn(home: &Home) -> Result<Lock> {
+fn take_turn(home: &Home) -> Result<(Lock, Option<Id>)> {
     let lock = Lock::acquire(&RunFolder::all(home).join(".settling.lock"))?;
-    if let Some(intent) = fs::read_json(&intent_path(home))? {
-        finish(home, &intent)?;
-    }
-    Ok(lock)
+    let intent: Option<Intent> = fs::read_json(&intent_path(home))?;
+    let finished = intent.map(|intent| finish(home, &intent)).transpose()?;
+    Ok((lock, finished.map(|record| record.run)))
 }
 
 pub(super) fn settle(
@@ -86,7 +85,10 @@ pub(super) fn settle(
         ignored,
     };
     fs::replace_json(&intent_path(home), &intent)?;
-    let record = finish(home, &intent)?;
+    finish(home, &intent).and_then(check_applied)
+}
+
+pub(super) fn check_applied(record: Record) -> Result<Record> {
     if record.unapplied.is_empty() {
         return Ok(record);
     }

@@ -7,7 +7,7 @@ use super::*;
 fn sample() -> String {
     let mut ledger = Ledger::default();
     ledger.set(Field::Branch, "refs/heads/topic");
-    ledger.set(Field::Worktree, "/work/topic");
+    ledger.set(Field::Worktree, "/srv/topic");
     ledger.allowed_paths = vec!["src/**".into(), "docs/*.{md,png}".into()];
     ledger.render("run", "lane").unwrap()
 }
@@ -34,8 +34,8 @@ fn what_was_not_given_is_blank() {
 #[case::bold_label("Branch:", "**Branch**:")]
 #[case::other_bullet("- ", "* ")]
 #[case::no_bullets("- ", "")]
-#[case::code_span("/work/topic", "`/work/topic`")]
-#[case::quotes("/work/topic", "\"/work/topic\"")]
+#[case::code_span("/srv/topic", "`/srv/topic`")]
+#[case::quotes("/srv/topic", "\"/srv/topic\"")]
 #[case::bare_globs("`", "")]
 #[case::inline_list("\n  - `src/**`\n  - ", " src/**, ")]
 #[case::flat_list("  - ", "- ")]
@@ -63,7 +63,7 @@ fn everyday_edits_change_nothing(#[case] from: &str, #[case] to: &str) {
 )]
 #[case("format: 1", "format: 2", "has format 2")]
 #[case("`src/**`", "[a", "line 17: the allowed path \"[a\" is no glob")]
-#[case("/work/topic", "\"/work", "is not one quoted string")]
+#[case("/srv/topic", "\"/srv", "is not one quoted string")]
 #[case("Allowed paths:", "Allowed paths", "has no \"Allowed paths:\"")]
 #[case("- Owner:", "<!--", "has no \"Allowed paths:\"")]
 #[case("  - `docs", "  Do not touch:\n  - `docs", "does not look like a path")]
