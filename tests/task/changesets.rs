@@ -161,6 +161,27 @@ fn an_ordinary_user_can_settle_closed_files_and_odd_names(
     }
 }
 
+#[rstest]
+fn a_bare_repository_and_a_fifo_are_left_alone_and_a_link_points_at_the_real_folder(
+    #[values(Full, NoNamespaces)] host: Host,
+) {
+    let mut world = World::new(host);
+    world
+        .fixture
+        .step(Step::Fifo {
+            path: "pipe".into(),
+        })
+        .git(["init", "-q", "--bare", "store"]);
+    let run =
+        world.script(r#"echo evil >store/post-update; touch -c pipe; ln -s "$PWD/a.txt" absolute"#);
+    assert_eq!(world.changeset(&run)["changed_paths"], json!(["absolute"]));
+    world.select(&run);
+    assert_eq!(
+        world.fixture.path("absolute").read_link().unwrap(),
+        world.fixture.path("a.txt")
+    );
+}
+
 /// One shell command, which may well fail in the state that it meets.
 fn edit() -> impl Strategy<Value = String> {
     let path = || {

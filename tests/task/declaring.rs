@@ -69,6 +69,7 @@ fn a_task_file_is_shown_and_run_from_any_subfolder(#[case] text: String) {
 #[case("--rw a=a.txt -- true", "is not a folder")]
 #[case("--rw a=absent -- true", "cannot resolve")]
 #[case("--rw a={main}/.git/refs -- true", "inside a Git directory")]
+#[case("--rw a=src --scratch {main}/.git -- true", "inside a Git directory")]
 #[case("--rw a={home} -- true", "where output is kept")]
 #[case("--ro a=. --scratch src -- true", "scratch folder overlaps")]
 #[case("--rw a=src -- no-such-program", "cannot run \"no-such-program\"")]

@@ -1,15 +1,12 @@
 //! What the kernel refuses, and what it lets through.
 
-use std::process::Stdio;
-
 use gitfixture::Step;
 use rstest::rstest;
-use rustix::process::Signal;
 use serde_json::json;
 
 use super::world::Host::{Full, NoNamespaces};
-use super::world::{GRANTS, Host, User, World};
-use crate::support::{self, processes};
+use super::world::{Host, User, World};
+use crate::support;
 
 /// Each attempt is on the folder `$T`, which holds `file`.
 const WRITES: [&str; 13] = [
@@ -222,68 +219,12 @@ fn no_network_refuses_tcp_and_udp(
     assert_eq!(world.try_script(&["--no-network"], &script).code, 1);
 }
 
-/// Leaves a child in a session of its own, and tells its pid through a scratch folder.
-const DAEMON: &str = r#"echo work >kept; perl -MPOSIX -e 'fork and exit; setsid; $| = 1; print "$$\n"; sleep 600' >{tmp}/pid
-                        until test -s {tmp}/pid; do sleep 0.01; done"#;
-
-#[cfg(target_os = "linux")]
-#[rstest]
-#[case::succeeds("true", "succeeded")]
-#[case::fails("exit 3", "failed")]
-#[case::is_killed("kill -9 $$", "failed")]
-#[case::times_out("trap '' TERM; sleep 600", "failed")]
-fn however_it_ends_its_output_is_kept_and_no_child_is(
-    #[case] ending: &str,
-    #[case] status: &str,
-    #[values(Full, NoNamespaces)] host: Host,
-) {
-    let world = World::new(host);
-    let ran = world.try_script(
-        &["--scratch", "{tmp}", "--timeout", "3"],
-        &format!("{DAEMON}; {ending}"),
-    );
-    let report = ran.json();
-    assert_eq!(
-        (ran.code == 0, &report["status"]),
-        (status == "succeeded", &json!(status))
-    );
-    assert_eq!(report["timed_out"], ending.contains("sleep"));
-    processes::assert_ends(processes::pid_in(&world.fixture.path("{tmp}/pid")));
-    assert_eq!(
-        world.changeset(report["run"].as_str().unwrap())["changed_paths"],
-        json!(["kept"])
-    );
-}
-
-#[cfg(target_os = "linux")]
-#[rstest]
-fn the_same_holds_when_shepherd_itself_is_stopped(
-    #[values(Signal::INT, Signal::KILL)] signal: Signal,
-) {
-    let world = World::new(Full);
-    let script = format!("{DAEMON}; sleep 600");
-    let mut command = world.command(
-        &[
-            &["run"],
-            &GRANTS[..],
-            &["--scratch", "{tmp}", "--", "sh", "-c", &script],
-        ]
-        .concat(),
-    );
-    let mut child = command.stderr(Stdio::null()).spawn().unwrap();
-    let daemon = processes::pid_in(&world.fixture.path("{tmp}/pid"));
-    let listed = || world.task(&["list", "--json"]).json()["runs"][0].take();
-    let run = listed()["run"].as_str().unwrap().to_owned();
-    assert!(
-        world
-            .task(&["discard", &run])
-            .stderr
-            .contains("still running")
-    );
-
-    processes::send(child.id(), signal);
-    child.wait().unwrap();
-    processes::assert_ends(daemon);
-    assert_eq!(listed()["status"], "failed");
-    assert_eq!(world.changeset(&run)["changed_paths"], json!(["kept"]));
+gitfixture::needs_root! {
+    #[test]
+    fn a_folder_that_a_group_shares_is_copied_for_an_ordinary_user() {
+        let world = World::new(Full).run_by(User::Ordinary);
+        assert_eq!(support::run(world.fixture.command("chgrp").args(["-R", "100", "."])).code, 0);
+        world.select(&world.script("echo more >>a.txt"));
+        assert_eq!(world.fixture.read("a.txt"), "alpha\nmore\n");
+    }
 }

@@ -2,5 +2,7 @@ mod api;
 mod changesets;
 mod declaring;
 mod jail;
+#[cfg(target_os = "linux")]
+mod lifetime;
 mod settling;
 mod world;

@@ -124,6 +124,11 @@ fn with_interference(world: &mut World, other: &str, meanwhile: bool) -> String 
 #[case::edited_invisibly("cp -p a.txt ~/ref; echo omega >a.txt; touch -r ~/ref a.txt", "a.txt")]
 #[case::deleted("rm a.txt", "a.txt")]
 #[case::deleted_and_replaced_by_the_task("rm src/lib.txt", "src/lib.txt")]
+#[case::deletion_committed(
+    "git rm -q src/lib.txt; GIT_COMMITTER_DATE= git commit -qm gone",
+    "src/lib.txt"
+)]
+#[case::folder_swapped("mv src ../outside/old; mv ../outside/v2 src", "src")]
 #[case::created("echo user >new", "new")]
 #[case::edited_and_deleted_by_the_task("echo user >>run.sh", "run.sh")]
 #[case::made_a_symlink("rm a.txt; ln -s ../outside/file a.txt", "a.txt")]
@@ -135,6 +140,9 @@ fn select_refuses_if_a_path_that_it_touches_has_changed(
     #[values(false, true)] meanwhile: bool,
 ) {
     let mut world = World::new(host);
+    world
+        .fixture
+        .write("../outside/v2/lib.txt", "older, and precious\n");
     let run = with_interference(&mut world, other, meanwhile);
     let before = world.fixture.snapshot();
     let ran = world.task(&["select", &run]);
@@ -167,6 +175,13 @@ fn other_paths_may_change_freely(
         ["user\n", "task\n"]
     );
     assert!(!world.fixture.path("link").is_symlink());
+}
+
+#[rstest]
+fn a_mode_set_on_a_folder_during_the_run_is_not_undone(#[values(Full, NoNamespaces)] host: Host) {
+    let mut world = World::new(host);
+    let run = with_interference(&mut world, "chmod 700 src", true);
+    assert_eq!(world.task(&["select", &run]).code, 1);
 }
 
 #[test]

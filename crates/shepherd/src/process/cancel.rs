@@ -15,6 +15,9 @@ use crate::diagnostic::{Code, Diagnostic, Result};
 /// The signal that was caught, or zero.
 static CAUGHT: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
+/// A signal that no longer cancels anything, but that the process must still die by.
+static DEFERRED: AtomicUsize = AtomicUsize::new(0);
+
 /// Says when work must stop. The default stops on a signal alone.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Cancel {
@@ -51,9 +54,15 @@ pub(crate) fn catch_signals() -> io::Result<()> {
     Ok(())
 }
 
+/// Lets the work go on after a signal, until the next one.
+pub(crate) fn defer_signal() {
+    DEFERRED.fetch_max(CAUGHT.swap(0, Ordering::Relaxed), Ordering::Relaxed);
+}
+
 /// Dies by the signal that was caught, if any, so that a calling shell stops too.
 pub(crate) fn exit_if_signalled() {
-    if let signal @ 1.. = CAUGHT.load(Ordering::Relaxed) {
+    defer_signal();
+    if let signal @ 1.. = DEFERRED.load(Ordering::Relaxed) {
         let _ = signal_hook::low_level::emulate_default_handler(signal as i32);
     }
 }

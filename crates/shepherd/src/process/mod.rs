@@ -6,7 +6,7 @@ mod jail;
 mod timestamps;
 mod user_command;
 
-pub(crate) use cancel::{Cancel, catch_signals, exit_if_signalled};
+pub(crate) use cancel::{Cancel, catch_signals, defer_signal, exit_if_signalled};
 pub(crate) use child::{Child, Exit, Input, Launch, Stream};
 pub(crate) use jail::{Backing, NotStarted, Redirect, Walls, has_mount_namespaces};
 pub(crate) use timestamps::with_timestamps_frozen;

@@ -218,8 +218,13 @@ impl<'a> Application<'a> {
     }
 
     fn set_mode(&self, path: &Path, mode: u32) -> Result<()> {
-        rustix::fs::fchmod(self.real.open(path)?, as_mode(mode))
-            .map_err(|error| self.real.failed("change it", path, error))
+        let folder = self.real.open(path)?;
+        // A shared folder keeps its set-group-id and sticky bits.
+        let changed = rustix::fs::fstat(&folder).and_then(|old| {
+            let kept = Mode::from_raw_mode(old.st_mode) & (Mode::SGID | Mode::SVTX);
+            rustix::fs::fchmod(&folder, as_mode(mode) | kept)
+        });
+        changed.map_err(|error| self.real.failed("change it", path, error))
     }
 
     fn in_parent(

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::declaration::variable;
+use super::tree::Tree;
 use super::{Grant, Task};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs;
@@ -39,16 +40,8 @@ impl Task {
         for ((name, grant), path) in std::iter::zip(self.grants.clone(), paths) {
             let path = folder(&path)?;
             check_disjoint(&format!("the binding {name}"), &path, &roots)?;
-            let is_git_dir = |it: &Path| {
-                it.join("HEAD").is_file()
-                    && it.join("config").is_file()
-                    && it.join("objects").is_dir()
-            };
-            if grant == Grant::ReadWrite
-                && (super::tree::is_in_dot_git(&path) || path.ancestors().any(is_git_dir))
-            {
-                let message = "is inside a Git directory, which a task may not write";
-                return Err(Diagnostic::new(Code::InvalidValue, message).at(path));
+            if grant == Grant::ReadWrite {
+                check_outside_git_dir(&path)?;
             }
             roots.push(Root { name, grant, path });
         }
@@ -68,6 +61,18 @@ pub(super) fn folder(path: &Path) -> Result<PathBuf> {
         }
         real if real.to_str().is_none() => Err(Diagnostic::not_utf8(real)),
         real => Ok(real),
+    }
+}
+
+/// A hook or a setting written there would later run outside the jail.
+pub(super) fn check_outside_git_dir(folder: &Path) -> Result<()> {
+    match Tree::at(folder).is_in_git_dir(Path::new("")) {
+        true => Err(Diagnostic::new(
+            Code::InvalidValue,
+            "is inside a Git directory, which a task may not write",
+        )
+        .at(folder)),
+        false => Ok(()),
     }
 }
 

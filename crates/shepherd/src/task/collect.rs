@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use rustix::fs::Mode;
 
 use super::record::{Binding, Change, Class, Record, RunFolder};
-use super::tree::{Node, Stamp, Tree, is_folder, is_in_dot_git};
+use super::tree::{Node, Tree, is_folder};
 use super::view::{self, Manifest};
-use super::{Enforcement, ignored};
+use super::{Enforcement, contest, tracking};
 use crate::diagnostic::Result;
 use crate::fs;
 use crate::process::Cancel;
@@ -18,8 +18,8 @@ use crate::process::Cancel;
 #[derive(Default)]
 struct Touched {
     after: Option<Node>,
-    /// Whether it is known to have existed when the run began.
-    existed: bool,
+    /// Whether it was there when the run began, if that is known.
+    existed: Option<bool>,
 }
 
 pub(super) fn changes(run: &RunFolder, record: &Record, binding: &Binding) -> Result<Vec<Change>> {
@@ -37,31 +37,27 @@ pub(super) fn changes(run: &RunFolder, record: &Record, binding: &Binding) -> Re
         )?,
     };
 
-    let (mut changes, mut maybe_deleted) = (Vec::new(), Vec::new());
-    for (path, Touched { after, existed }) in touched {
+    let (mut changes, mut existed) = (Vec::new(), Vec::new());
+    for (path, touched) in touched {
         Cancel::default().check()?;
+        let after = touched
+            .after
+            .map(|node| pointing_at_real(node, &output, &real));
         if real.holds(&path, &after, &output)? {
             continue;
         }
-        let (before, stamp) = real.look(&path)?.unzip();
-        let class = if is_in_dot_git(&path) {
+        let (before, after) = (real.node(&path)?, after.filter(|it| *it != Node::Special));
+        if before.is_none() && after.is_none() {
+            continue;
+        }
+        let class = if real.is_in_git_dir(&path) {
             Class::Git
         } else {
             Class::Ordinary
         };
-        if let (Some(Node::File { .. }), Class::Ordinary) = (&before, class) {
-            keep_original(&real, &saved, &path)?;
-        }
-        let is_contested = match stamp {
-            // A folder's time moves with its entries, which are judged on their own.
-            Some(stamp) => !is_folder(&before) && record.is_since_start(stamp),
-            // An overlay keeps no list of what there was, but a deletion moves the folder's time.
-            None if is_overlay && !record.is_since_start(nearest_stamp(&real, &path)?) => false,
-            None => {
-                maybe_deleted.extend(is_overlay.then_some(changes.len()));
-                existed
-            }
-        };
+        // A file that cannot be read cannot be shown to be unchanged later.
+        let is_contested = matches!((&before, class), (Some(Node::File { .. }), Class::Ordinary))
+            && keep_original(&real, &saved, &path).is_err();
         changes.push(Change {
             path: path.into(),
             before,
@@ -69,9 +65,23 @@ pub(super) fn changes(run: &RunFolder, record: &Record, binding: &Binding) -> Re
             class,
             is_contested,
         });
+        existed.push(touched.existed);
     }
-    ignored::classify(&real, &mut changes, &maybe_deleted)?;
+    contest::mark(record, &real, &mut changes, &existed)?;
+    tracking::mark_ignored(&real, &mut changes)?;
     Ok(changes)
+}
+
+/// An absolute link into a private copy means the same place in the real folder.
+fn pointing_at_real(node: Node, output: &Tree, real: &Tree) -> Node {
+    match &node {
+        Node::Symlink { target } if let Ok(inside) = target.strip_prefix(output.root()) => {
+            Node::Symlink {
+                target: real.root().iter().chain(inside).collect::<PathBuf>().into(),
+            }
+        }
+        _ => node,
+    }
 }
 
 fn touched_in_overlay(real: &Tree, upper: &Tree) -> Result<BTreeMap<PathBuf, Touched>> {
@@ -85,8 +95,8 @@ fn touched_in_overlay(real: &Tree, upper: &Tree) -> Result<BTreeMap<PathBuf, Tou
         if !metadata.is_dir() || has("user.overlay.opaque") {
             replaced.push(path.clone());
         }
-        let existed = is_whiteout || has("user.overlay.origin");
-        let after = Some(node).filter(|it| *it != Node::Special);
+        let existed = (is_whiteout || has("user.overlay.origin")).then_some(true);
+        let after = Some(node).filter(|_| !is_whiteout);
         touched.insert(path, Touched { after, existed });
     }
     while let Some(path) = replaced.pop() {
@@ -112,12 +122,12 @@ fn touched_in_copy(copy: &Tree, manifest: Manifest) -> Result<BTreeMap<PathBuf, 
         let is_untouched = metadata.ctime_nsec() != 0
             && original == Some((metadata.ino(), (metadata.ctime(), metadata.ctime_nsec())));
         if !is_untouched {
-            let after = Some(node).filter(|it| *it != Node::Special);
+            let after = Some(node);
             touched.insert(
                 path,
                 Touched {
                     after,
-                    existed: original.is_some(),
+                    existed: Some(original.is_some()),
                 },
             );
         }
@@ -127,7 +137,7 @@ fn touched_in_copy(copy: &Tree, manifest: Manifest) -> Result<BTreeMap<PathBuf, 
             path,
             Touched {
                 after: None,
-                existed: true,
+                existed: Some(true),
             },
         )
     }));
@@ -161,16 +171,6 @@ fn read_output(output: &Tree) -> Result<Vec<(PathBuf, Node, std::fs::Metadata)>>
         found.push((path, node, metadata));
     }
     Ok(found)
-}
-
-/// The change time of the nearest folder above `path` that exists.
-fn nearest_stamp(real: &Tree, path: &Path) -> Result<Stamp> {
-    for folder in path.ancestors().skip(1) {
-        if let Some((_, stamp)) = real.look(folder)? {
-            return Ok(stamp);
-        }
-    }
-    Ok((i64::MAX, 0))
 }
 
 /// A patch needs it, and so does the proof that the real file has not changed since.

@@ -30,14 +30,15 @@ mod apply;
 mod binding;
 mod changeset;
 mod collect;
+mod contest;
 mod declaration;
-mod ignored;
 mod output;
 mod patch;
 mod record;
 mod report;
 mod run;
 mod settle;
+mod tracking;
 mod tree;
 mod view;
 

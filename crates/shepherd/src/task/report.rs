@@ -39,6 +39,7 @@ pub(crate) struct BindingReport {
     /// `None` until the output has been collected.
     pub changed: Option<usize>,
     pub ignored: Option<usize>,
+    pub withheld: Option<usize>,
 }
 
 impl RunReport {
@@ -50,7 +51,8 @@ impl RunReport {
                 grant: binding.grant,
                 root: binding.root.clone(),
                 changed: changeset.as_ref().map(|it| it.changed_paths.len()),
-                ignored: changeset.map(|it| it.ignored),
+                ignored: changeset.as_ref().map(|it| it.ignored),
+                withheld: changeset.map(|it| it.withheld),
             }
         };
         let enforced = record.enforcement != Enforcement::Unenforced;

@@ -1,10 +1,12 @@
 //! Runs a bound task in the strongest jail that works here.
 
 use std::ffi::OsString;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use jiff::Timestamp;
+use rustix::process::{getegid, geteuid};
 use rustix::time::{ClockId, clock_gettime};
 
 use super::binding::{self, Bound};
@@ -87,6 +89,8 @@ impl Bound {
             Err(Err(error)) => format!("was lost: {error}"),
         });
         run.save(&record)?;
+        // Collected later, the output could no longer be told from what others did meanwhile.
+        process::defer_signal();
         Output::collected(home, run, record, running)
     }
 
@@ -105,6 +109,7 @@ impl Bound {
             .collect::<Result<Vec<_>>>()?;
         for folder in &scratch {
             binding::check_disjoint("the scratch folder", folder, &self.roots)?;
+            binding::check_outside_git_dir(folder)?;
         }
         let writable = self
             .roots
@@ -169,11 +174,22 @@ impl Bound {
                 it.grant == Grant::ReadWrite && mount.starts_with(&it.path) && *mount != it.path
             })
         };
+        // A user namespace knows one user and one group, and an overlay cannot copy others' files.
+        let (user, group) = (geteuid(), getegid());
+        let is_shared = |root: &binding::Root| {
+            let owner = root.path.metadata().map(|it| (it.uid(), it.gid()));
+            root.grant == Grant::ReadWrite
+                && !user.is_root()
+                && owner.ok() != Some((user.as_raw(), group.as_raw()))
+        };
+        let has_shared_root = self.roots.iter().any(is_shared);
         all.iter()
             .copied()
             .filter(move |enforcement| match enforcement {
                 // An overlay would hide what is mounted inside its folder.
-                LandlockOverlay => !fs::mount_points().iter().any(is_below_a_grant),
+                LandlockOverlay => {
+                    !has_shared_root && !fs::mount_points().iter().any(is_below_a_grant)
+                }
                 LandlockMountedCopy => process::has_mount_namespaces(),
                 _ => true,
             })

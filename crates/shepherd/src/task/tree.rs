@@ -153,14 +153,22 @@ impl Tree {
         })
     }
 
+    /// Whether `path` is or lies in a `.git` (in any case, since some filesystems fold it), or in a
+    /// Git directory by another name.
+    pub fn is_in_git_dir(&self, path: &Path) -> bool {
+        let is_git_dir = |it: &Path| {
+            it.file_name()
+                .is_some_and(|name| name.eq_ignore_ascii_case(".git"))
+                || (it.join("HEAD").is_file()
+                    && it.join("config").is_file()
+                    && it.join("objects").is_dir())
+        };
+        self.root.join(path).ancestors().any(is_git_dir)
+    }
+
     pub fn failed(&self, action: &str, path: &Path, error: impl Into<io::Error>) -> Diagnostic {
         Diagnostic::io(action, self.root.join(path), error)
     }
-}
-
-/// In any case, since some filesystems fold it.
-pub(super) fn is_in_dot_git(path: &Path) -> bool {
-    path.iter().any(|name| name.eq_ignore_ascii_case(".git"))
 }
 
 /// Deletes a folder of Shepherd's own, even if a task took away permissions inside it.

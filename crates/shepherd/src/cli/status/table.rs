@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthStr;
 
 use super::cells::{self, Cell};
 use super::nearby;
 use crate::board::Row;
-use crate::cli::render::{self, HEADING, PLAIN, QUIET, paint};
+use crate::cli::render::{self, HEADING, PLAIN, QUIET, paint, shorten};
 use crate::diagnostic::Code;
 use crate::evidence::CheckState;
 use crate::text::{ShellCommand, escape_controls};
@@ -113,22 +113,4 @@ fn notes(row: &Row<'_>, here: &Path) -> Vec<String> {
         ));
     }
     notes
-}
-
-/// Cuts the middle, since names tend to differ at their ends.
-fn shorten(text: &str, width: usize) -> String {
-    if text.width() <= width {
-        return text.to_owned();
-    }
-    let within = |mut room: usize| {
-        move |c: &char| {
-            room.checked_sub(c.width().unwrap_or(0))
-                .map(|rest| room = rest)
-                .is_some()
-        }
-    };
-    let start: String = text.chars().take_while(within(width / 2)).collect();
-    let rest = width.saturating_sub(start.width() + 1);
-    let end: Vec<_> = text.chars().rev().take_while(within(rest)).collect();
-    format!("{start}…{}", String::from_iter(end.into_iter().rev()))
 }

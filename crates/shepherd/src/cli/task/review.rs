@@ -110,10 +110,16 @@ pub(super) fn settle(which: &Which, settlement: Settlement, ignored: Ignored) ->
         Settlement::Discarded => Output::discard_run(&which.run)?,
         _ => Output::open(&which.run)?.settle(settlement, ignored)?,
     };
+    let left_out = match report.bindings.iter().filter_map(|it| it.ignored).sum() {
+        number @ 1.. if (settlement, ignored) == (Settlement::Selected, Ignored::Skip) => {
+            format!(", without {}", count(number, "ignored path"))
+        }
+        _ => String::new(),
+    };
     match which.json {
         true => output::json(&report)?,
         false => output::note(&format!(
-            "{} run {}\n",
+            "{} run {}{left_out}\n",
             paint(GOOD, format!("{}:", settlement.label())),
             report.run
         )),
@@ -151,7 +157,7 @@ pub(super) fn list(json: bool) -> Result<()> {
         let what = report
             .task
             .clone()
-            .unwrap_or_else(|| format!("{:.32}", ShellCommand::of(&report.command).to_string()));
+            .unwrap_or_else(|| render::shorten(&ShellCommand::of(&report.command).to_string(), 32));
         let label = if report.enforced { "" } else { " (unenforced)" };
         paint(
             PLAIN,

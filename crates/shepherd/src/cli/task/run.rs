@@ -129,16 +129,16 @@ fn summary(report: &RunReport) -> String {
         .iter()
         .filter(|it| it.grant == Grant::ReadWrite)
     {
-        let ignored = binding
-            .ignored
-            .filter(|it| *it > 0)
-            .map(|it| format!(", and {it} ignored"));
+        let apart = [
+            (binding.ignored, "ignored"),
+            (binding.withheld, "in .git, never applied"),
+        ];
+        let describe = |(number, what): (Option<usize>, _)| {
+            Some(format!(", {} {what}", number.filter(|it| *it > 0)?))
+        };
+        let apart: String = apart.into_iter().filter_map(describe).collect();
         let changed = count(binding.changed.unwrap_or(0), "changed path");
-        text += &format!(
-            "  {}: {changed}{}\n",
-            paint(PLAIN, &binding.name),
-            ignored.unwrap_or_default()
-        );
+        text += &format!("  {}: {changed}{apart}\n", paint(PLAIN, &binding.name));
     }
     text + &format!(
         "  next: {}\n",

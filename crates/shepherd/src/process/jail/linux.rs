@@ -30,15 +30,35 @@ const DEVICES: [&str; 8] = [
     "/dev/pts",
 ];
 
-/// A forked child can report only one number, so a stage's place here is added to its errno.
-const STAGES: [&str; 7] = [
-    "cannot supervise the task",
-    "cannot create a mount namespace",
-    "cannot arrange the mounts",
-    "Landlock is missing or too old",
-    "cannot switch off the network",
-    "the probe could write outside the jail",
-    "the probe could not write to a granted folder",
+/// Where building the jail failed. A forked child can report only one number, so the stage is
+/// added to its errno.
+#[derive(Clone, Copy)]
+enum Stage {
+    Supervisor = 1,
+    Namespace,
+    Mounts,
+    Capabilities,
+    Landlock,
+    Network,
+    ProbeOutside,
+    ProbeInside,
+}
+
+const FAILURES: [(Stage, &str); 8] = [
+    (Stage::Supervisor, "cannot supervise the task"),
+    (Stage::Namespace, "cannot create a mount namespace"),
+    (Stage::Mounts, "cannot arrange the mounts"),
+    (Stage::Capabilities, "cannot drop capabilities"),
+    (Stage::Landlock, "Landlock is missing or too old"),
+    (Stage::Network, "cannot switch off the network"),
+    (
+        Stage::ProbeOutside,
+        "the probe could write outside the jail",
+    ),
+    (
+        Stage::ProbeInside,
+        "the probe could not write to a granted folder",
+    ),
 ];
 const ERRNO_LIMIT: i32 = 4096;
 
@@ -57,7 +77,7 @@ pub(super) fn start(
 ) -> Result<Child, NotStarted> {
     let (walls, folder) = (walls.cloned(), launch.folder.clone());
     let prepare = move || {
-        at_stage(0, supervisor::split())?;
+        at_stage(Stage::Supervisor, supervisor::split())?;
         walls
             .as_ref()
             .map_or(Ok(()), |walls| confine(walls, &folder))
@@ -66,9 +86,10 @@ pub(super) fn start(
         .start_prepared(cancel, Some(prepare))
         .map_err(|error| {
             let code = error.raw_os_error().unwrap_or(0);
-            let stage = usize::try_from(code / ERRNO_LIMIT - 1)
-                .ok()
-                .and_then(|it| STAGES.get(it));
+            let stage = FAILURES
+                .iter()
+                .find(|(stage, _)| *stage as i32 == code / ERRNO_LIMIT)
+                .map(|(_, failure)| failure);
             match (stage, code % ERRNO_LIMIT) {
                 (None, _) => NotStarted::Command(error),
                 (Some(stage), 0) => NotStarted::NoJail((*stage).to_owned()),
@@ -92,25 +113,28 @@ pub(super) fn has_mount_namespaces() -> bool {
         .is_ok()
 }
 
-fn at_stage(stage: i32, outcome: io::Result<()>) -> io::Result<()> {
+fn at_stage(stage: Stage, outcome: io::Result<()>) -> io::Result<()> {
     outcome.map_err(|error| {
-        io::Error::from_raw_os_error((stage + 1) * ERRNO_LIMIT + error.raw_os_error().unwrap_or(0))
+        io::Error::from_raw_os_error(stage as i32 * ERRNO_LIMIT + error.raw_os_error().unwrap_or(0))
     })
 }
 
 fn confine(walls: &Walls, folder: &Path) -> io::Result<()> {
     if walls.with_mounts {
-        at_stage(1, mounts::enter_namespace())?;
-        at_stage(2, mounts::arrange(walls, folder))?;
+        at_stage(Stage::Namespace, mounts::enter_namespace())?;
+        at_stage(Stage::Mounts, mounts::arrange(walls, folder))?;
     }
-    at_stage(0, mounts::drop_capabilities())?;
-    at_stage(3, restrict_writes(walls).map_err(io::Error::other))?;
-    if walls.no_network {
-        at_stage(4, forbid_sockets().map_err(io::Error::other))?;
-    }
-    at_stage(5, probe_outside(&walls.canary))?;
+    at_stage(Stage::Capabilities, mounts::drop_capabilities())?;
     at_stage(
-        6,
+        Stage::Landlock,
+        restrict_writes(walls).map_err(io::Error::other),
+    )?;
+    if walls.no_network {
+        at_stage(Stage::Network, forbid_sockets().map_err(io::Error::other))?;
+    }
+    at_stage(Stage::ProbeOutside, probe_outside(&walls.canary))?;
+    at_stage(
+        Stage::ProbeInside,
         walls
             .roots()
             .try_for_each(|root| tempfile::tempfile_in(root).map(drop)),

@@ -59,6 +59,7 @@ pub(crate) enum NotStarted {
 impl Launch {
     /// With no `walls`, nothing is confined, but descendants still end with the child.
     pub fn start_jailed(self, walls: Option<&Walls>, cancel: Cancel) -> Result<Child, NotStarted> {
+        // The `if` keeps the rest compiled, and so checked, on Linux too.
         #[cfg(target_os = "linux")]
         if cfg!(target_os = "linux") {
             return linux::start(self, walls, cancel);
