@@ -210,7 +210,7 @@ fn edit() -> impl Strategy<Value = String> {
             "chmod 755 A",
             "chmod 700 A",
             "mv A B",
-            "cp -R A B.copy",
+            "cp -R A copy",
         ][..],
     );
     (shape, path(), path()).prop_map(|(shape, a, b)| {
