@@ -12,7 +12,7 @@ use std::sync::{Arc, OnceLock};
 pub(crate) use history::{History, Standing, conflict_with};
 pub(crate) use report::Report;
 
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Problems, Result};
 use crate::evidence::{Content, Evidence, Gate, Shelf};
 use crate::git::{Diff, Repository, Simulation, Tip};
 use crate::home::Home;
@@ -87,39 +87,30 @@ impl<'a> Board<'a> {
 
     fn row(&self, lane: &'a Lane, options: Options<'_>) -> Row<'a> {
         let unfinished = lane.incomplete.iter().filter(|_| lane.is_registered);
-        let mut problems: Vec<_> = unfinished.chain(&lane.record_fault).cloned().collect();
-        let opened = self
-            .project
-            .open_lane(lane)
-            .and_then(|repo| Ok((Snapshot::take(&repo)?, repo)));
+        let mut problems = Problems(unfinished.chain(&lane.record_fault).cloned().collect());
+        let opened = self.open(lane);
         let (head, verdict) = match &opened {
-            Ok((start, repo)) => {
-                problems.extend(self.check_branch(lane, repo, start).err());
+            Ok((repo, start)) => {
+                problems.note(self.check_branch(lane, repo, start));
                 (start.head.commit(), inspect::inspect(repo, start, options))
             }
             Err(problem) => (lane.registration.head, Verdict::from(problem.clone())),
         };
-        let base = self.base_of(lane).map_err(|it| problems.push(it)).ok();
-        let history = base
-            .as_ref()
-            .zip(head)
-            .map(|(base, head)| self.history(base, head));
-        let history = history.and_then(|history| history.map_err(|it| problems.push(it)).ok());
-        let target = self
-            .other_target(lane, base.as_ref())
-            .map_err(|it| problems.push(it))
-            .ok()
+
+        let base = problems.note(self.base_of(lane));
+        let target = problems
+            .note(self.other_target(lane, base.as_ref()))
             .flatten();
-        if let Some((target, head)) = target.as_ref().zip(head) {
-            let conflict = self
-                .history(target, head)
-                .map(|it| it.conflict(target, lane.path()));
-            problems.extend(conflict.unwrap_or_else(Some));
+        let mut against = |tip: Option<&Tip>| problems.note(self.history(tip?, head?));
+        let (history, to_target) = (against(base.as_ref()), against(target.as_ref()));
+        if let Some((history, target)) = to_target.zip(target.as_ref()) {
+            problems.0.extend(history.conflict(target, lane.path()));
         }
-        let evidence = opened.ok().map(|(start, repo)| {
-            self.evidence(&repo, &start, &verdict, target.as_ref().or(base.as_ref()))
+
+        let gatekeeper = target.as_ref().or(base.as_ref());
+        let evidence = opened.ok().and_then(|(repo, start)| {
+            problems.note(self.evidence(&repo, &start, &verdict, gatekeeper))
         });
-        let evidence = evidence.and_then(|evidence| evidence.map_err(|it| problems.push(it)).ok());
         Row {
             lane,
             head,
@@ -132,8 +123,13 @@ impl<'a> Board<'a> {
             history,
             evidence: evidence.unwrap_or_default(),
             rivals: Vec::new(),
-            problems,
+            problems: problems.0,
         }
+    }
+
+    fn open(&self, lane: &Lane) -> Result<(Repository, Snapshot)> {
+        let repo = self.project.open_lane(lane)?;
+        Snapshot::take(&repo).map(|start| (repo, start))
     }
 
     fn check_branch(&self, lane: &Lane, repo: &Repository, start: &Snapshot) -> Result<()> {

@@ -11,7 +11,7 @@ use crate::inspect::Options;
 use crate::process::{Stream, pass_through};
 use crate::provision::{self, RecordAs, Request};
 use crate::removal::{self, Mode, Removal};
-use crate::text::{count, display_path};
+use crate::text::{count, display_path, first_few};
 
 /// Add a lane's worktree, or remove one without losing work
 #[derive(clap::Subcommand)]
@@ -134,20 +134,13 @@ fn remove(args: &RemoveArgs) -> Result<Passed> {
         output::json(&removal)?;
     } else if args.print && removal.ok {
         print_commands(removal.command.as_slice())?;
-        // As a comment, since running this output must not delete a branch either.
-        let comment = |command: &String| {
-            format!(
-                "# The branch has landed. To delete it: {}\n",
-                command.replace('\n', "\n# ")
-            )
-        };
-        output::verbatim(
-            &removal
-                .delete_branch
-                .iter()
-                .map(comment)
-                .collect::<String>(),
-        )?;
+        if let Some(command) = &removal.delete_branch {
+            // As a comment, since running this output must not delete a branch either.
+            let command = command.replace('\n', "\n# ");
+            output::verbatim(&format!(
+                "# The branch has landed. To delete it: {command}\n"
+            ))?;
+        }
     } else {
         output::note(&summary(&removal));
         if removal.removed {
@@ -185,7 +178,7 @@ fn summary(removal: &Removal) -> String {
     }
     let mut text = String::new();
     if !removal.rescued.is_empty() {
-        let paths = paint(PLAIN, crate::text::first_few(removal.rescued.iter()));
+        let paths = paint(PLAIN, first_few(removal.rescued.iter()));
         text += &format!(
             "{} {}: {paths}\n",
             paint(GOOD, "rescued:"),

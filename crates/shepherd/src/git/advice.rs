@@ -8,7 +8,10 @@ use crate::refname::FullRef;
 use crate::text::ShellCommand;
 
 fn git(folder: &Path) -> ShellCommand {
-    ShellCommand::new("git").arg("-C").arg(folder)
+    match folder == Path::new(".") {
+        true => ShellCommand::new("git"),
+        false => ShellCommand::new("git").arg("-C").arg(folder),
+    }
 }
 
 /// A command that takes `paths` as pathspecs, and must take them literally.

@@ -30,7 +30,7 @@ pub(crate) use recorded::recorded_identity;
 pub use report::Report;
 pub use request::{Identity, Request};
 
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::Result;
 use crate::git::{Git, Head, Repository};
 use crate::inspect::{self, Options, Progress, Snapshot, identity};
 use crate::parallel;
@@ -124,15 +124,5 @@ fn compare_base(repo: &Repository, head: &Head, expected: &Expected, report: &mu
     }
     if let Some((base, head)) = expected.base_sha.zip(head.commit()) {
         problems.note(identity::check_ancestry(repo, base, head));
-    }
-}
-
-/// Collects failures, so that one run reports all that it can.
-#[derive(Debug, Default)]
-struct Problems(Vec<Diagnostic>);
-
-impl Problems {
-    fn note<T>(&mut self, outcome: Result<T>) -> Option<T> {
-        outcome.map_err(|problem| self.0.push(problem)).ok()
     }
 }

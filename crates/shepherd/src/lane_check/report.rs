@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Serialize, Serializer};
 
-use super::Problems;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Problems};
 use crate::git::Head;
 use crate::inspect::{Change, LISTED_CHANGES, Verdict, hidden_first};
 use crate::object_id::ObjectId;

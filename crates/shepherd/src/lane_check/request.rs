@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::Problems;
-use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::diagnostic::{Code, Diagnostic, Problems, Result};
 use crate::inspect::Hashing;
 use crate::object_id::ObjectId;
 use crate::refname::FullRef;

@@ -200,7 +200,8 @@ fn warnings(
         warnings.push(Diagnostic::new(Code::InvalidValue, message));
     }
     if plan.is_salvaged {
-        let message = "creating this checkout had failed part of the way, and was not repeated; if it lacks something, remove the lane and add it again";
+        let message = "creating this checkout had failed part of the way, and was not repeated; \
+                       if it lacks something, remove the lane and add it again";
         warnings.push(Diagnostic::new(Code::Incomplete, message));
     }
     if !registered {

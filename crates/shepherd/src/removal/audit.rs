@@ -85,7 +85,8 @@ impl Audit {
             if Repository::discover(repo.git(), &repo.top().join(folder))
                 .is_ok_and(|it| it.git_dir().starts_with(repo.git_dir()))
             {
-                let message = "is a former submodule, and a copy would lack its Git directory; save what you need and delete it";
+                let message = "is a former submodule, and a copy would lack its Git directory; \
+                               save what you need and delete it";
                 blockers.push(
                     Diagnostic::new(Code::OnlyCopy, message)
                         .at(folder)

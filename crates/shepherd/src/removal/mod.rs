@@ -95,7 +95,8 @@ fn attempt(
     let notes = Incomplete::folder(&home, project.store.common_dir());
     if !lane.is_registered {
         if !fs::children(lane.path())?.is_empty() {
-            let message = "holds what a hook left, and is no worktree of this repository; delete it yourself, then repeat this";
+            let message = "holds what a hook left, and is no worktree of this repository; delete \
+                           it yourself, then repeat this";
             let problem = Diagnostic::new(Code::NotRegistered, message).at(lane.path());
             return Err(problem.try_running(ShellCommand::new("ls").arg("-la").arg(lane.path())));
         }

@@ -65,7 +65,8 @@ impl Enforcement {
     pub(super) fn limits(self) -> &'static [&'static str] {
         match self {
             Self::LandlockCopy => &[
-                "without user namespaces, chmod, chown, utime and xattr changes outside the grants are not refused",
+                "without user namespaces, chmod, chown, utime and xattr changes outside the \
+                 grants are not refused",
             ],
             Self::Unenforced => &["unenforced: the grants are advisory, and no write is refused"],
             _ => &[],
