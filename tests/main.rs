@@ -7,6 +7,7 @@ mod lane_check;
 mod lanes;
 mod manual;
 mod pr;
+mod released;
 mod support;
 mod task;
 mod worktree;

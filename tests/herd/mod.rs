@@ -1,4 +1,4 @@
-mod client;
+pub mod client;
 mod definitions;
 mod hosts;
 mod load;
