@@ -7,8 +7,24 @@ common={{ common_dir }}
 repo() { git --no-replace-objects --git-dir "$common" "$@"; }
 stop() { printf 'nothing landed: %s\n' "$1" >&2; exit 1; }
 unmoved() { [ "$(repo show-ref --verify --hash "$1")" = "$2" ] || stop "$1 has moved"; }
+scratch=$(mktemp -d)
+trap 'rm -r "$scratch"' EXIT
+{%- if is_old_git %}
+# This Git takes a merge's attributes from the folder that it runs in.
+apart() {
+	GIT_INDEX_FILE=$scratch/$tip.index repo -C "$scratch/$tip" --work-tree . -c core.hooksPath=/dev/null \
+		-c core.splitIndex=false -c core.sparseCheckout=false -c core.fsmonitor=false "$@"
+}
+merge_tree() {
+	mkdir "$scratch/$tip" && apart read-tree "$tip" &&
+		apart ls-files -z -- ':(glob)**/.gitattributes' | apart checkout-index -z --stdin &&
+		apart merge-tree --write-tree "$tip" "$1"
+}
+{%- else %}
+merge_tree() { repo --attr-source "$tip" merge-tree --write-tree "$tip" "$1"; }
+{%- endif %}
 merge() {
-	tree=$(repo --attr-source "$tip" merge-tree --write-tree "$tip" "$1") || tree=
+	tree=$(merge_tree "$1") || tree=
 	[ "$tree" = "$2" ] || stop "merging $1 does not give the planned tree"
 	tip=$(repo commit-tree $sign -p "$tip" -p "$1" -m "$3" "$tree") || stop "cannot commit"
 }
@@ -29,13 +45,12 @@ unmoved {{ lane.branch }} {{ lane.head }}
 checkout={{ checkout }}
 [ "$(git -C "$checkout" symbolic-ref -q HEAD)" = "$target" ] || stop "$checkout has left $target"
 # An index with no stat data makes Git read every file, so that no edit is overwritten unseen.
-scratch=$(mktemp -d)
-trap 'rm -r "$scratch"' EXIT
 fresh() {
 	GIT_INDEX_FILE=$scratch/index git -C "$checkout" -c core.hooksPath=/dev/null \
-		-c core.splitIndex=false -c core.ignoreStat=false -c core.fsmonitor=false "$@"
+		-c core.splitIndex=false -c core.ignoreStat=false -c core.fsmonitor=false \
+		-c core.sparseCheckout=false -c index.sparse=false "$@"
 }
-fresh read-tree "$start" && fresh update-index --refresh >&2 || stop "$checkout has changes"
+fresh read-tree "$start" && fresh update-index --ignore-missing --refresh >&2 || stop "$checkout has changes"
 {%- else %}
 case $(repo for-each-ref --format='%(worktreepath)' "$target") in
 {% if is_bare %}"$common" | {% endif %}"") ;;
@@ -56,8 +71,8 @@ merge {{ merge.head }} {{ merge.tree }} \
 
 {% if checkout -%}
 # The branch's own merge options could turn this fast-forward into something else.
-GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0="branch.${target#refs/heads/}.mergeOptions" GIT_CONFIG_VALUE_0= \
-	git -C "$checkout" merge --ff-only --strategy=ort --no-autostash --no-overwrite-ignore "$tip"
+NONE= git -C "$checkout" --config-env "branch.${target#refs/heads/}.mergeOptions=NONE" \
+	merge --ff-only --strategy=ort --no-autostash --no-overwrite-ignore "$tip"
 {%- else -%}
 repo update-ref -m 'shepherd land' "$target" "$tip" "$start"
 {%- endif %}

@@ -20,7 +20,7 @@ pub enum Code {
     InvalidValue,
     /// There is no `git` on `PATH`.
     GitMissing,
-    /// Git lacks `--no-lazy-fetch`.
+    /// Git is older than 2.39 or, for `lane-check`, lacks `--no-lazy-fetch`.
     GitTooOld,
     /// A Git command failed or printed something unexpected.
     GitFailed,
@@ -151,6 +151,22 @@ pub enum Code {
     MergeMismatch,
     /// A carrier is for another version of Shepherd.
     VersionMismatch,
+    /// The target branch lacks commits that its upstream has.
+    BaseBehind,
+    /// The base branch and its upstream each have commits that the other lacks.
+    BaseDiverged,
+    /// The lane's branch was deleted on its remote, and its work is not proven to have landed.
+    UpstreamGone,
+    /// A stash was made on the lane's branch.
+    Stash,
+    /// A reset dropped a commit whose changes are in neither the lane nor its base.
+    DroppedCommit,
+    /// The lane undoes a commit of its base, with no `git revert`.
+    RevertsBase,
+    /// The configuration that all worktrees share holds a setting that leaked from one.
+    SharedConfig,
+    /// A merge with another lane could not be simulated.
+    ConflictUnknown,
 }
 
 /// One reason why a check did not pass.
@@ -187,7 +203,7 @@ impl Diagnostic {
     }
 
     pub(crate) fn not_utf8(path: impl AsRef<Path>) -> Self {
-        Self::new(Code::NotUtf8, "the name is not UTF-8; rename it").at(path)
+        Self::new(Code::NotUtf8, "the name is not UTF-8").at(path)
     }
 
     /// A report holds a path that is not UTF-8.

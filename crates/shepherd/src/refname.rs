@@ -24,6 +24,10 @@ impl FullRef {
         self.0.strip_prefix(BRANCHES)
     }
 
+    pub fn is_remote(&self) -> bool {
+        self.0.starts_with("refs/remotes/")
+    }
+
     /// The name as people say it.
     pub fn short(&self) -> &str {
         let prefixes = [BRANCHES, "refs/tags/", "refs/remotes/"];

@@ -29,8 +29,13 @@ impl ShellCommand {
 
     pub fn arg(mut self, word: impl AsRef<OsStr>) -> Self {
         self.0.push(' ');
-        self.0.push_str(&quote(&word.as_ref().to_string_lossy()));
+        self.0.push_str(&quote_bytes(word.as_ref()));
         self
+    }
+
+    /// Adds what `inner` prints, as one word.
+    pub fn output_of(self, inner: &Self) -> Self {
+        Self(format!("{self} \"$({inner})\""))
     }
 
     pub fn and_then(self, next: Self) -> Self {
@@ -54,12 +59,37 @@ pub(crate) fn quote(word: &str) -> Cow<'_, str> {
     quoter.quote(word).unwrap_or_default()
 }
 
+/// A command is text, so `printf` supplies the bytes that are not UTF-8.
+pub(crate) fn quote_bytes(word: &OsStr) -> String {
+    if let Some(text) = word.to_str() {
+        return quote(text).into_owned();
+    }
+    let mut quoted = String::new();
+    for chunk in word.as_bytes().utf8_chunks() {
+        if !chunk.valid().is_empty() {
+            quoted += &quote(chunk.valid());
+        }
+        quoted.extend(
+            chunk
+                .invalid()
+                .iter()
+                .map(|byte| format!(r#""$(printf '\{byte:o}')""#)),
+        );
+    }
+    quoted
+}
+
 /// A path for a message. Bytes that are not UTF-8 are shown as `\xNN`.
 pub(crate) fn display_path(path: &Path) -> String {
     let chunks = path.as_os_str().as_bytes().utf8_chunks();
     chunks
         .map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii()))
         .collect()
+}
+
+/// For a report's path, since serde refuses one that is not UTF-8.
+pub(crate) fn serialize_path<S: serde::Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_str(&display_path(path))
 }
 
 /// Whether `c` could move a terminal's cursor or reorder its text.
@@ -78,13 +108,6 @@ pub(crate) fn escape_controls(text: &str) -> String {
         }
     }
     escaped
-}
-
-/// `a`, `a/b` and `a/b/c`, for the Git path `a/b/c`.
-pub(crate) fn path_and_folders(path: &str) -> impl Iterator<Item = &str> {
-    path.match_indices('/')
-        .map(|(end, _)| &path[..end])
-        .chain([path])
 }
 
 /// A label or key without its case, spacing and punctuation, which people vary.
@@ -169,6 +192,12 @@ mod tests {
     fn commands_quote_what_a_shell_would_interpret() {
         let command = ShellCommand::new("ls").args(["plain", "two words", "$(id)", ""]);
         assert_eq!(command.to_string(), "ls plain 'two words' '$(id)' ''");
+    }
+
+    #[test]
+    fn a_command_can_name_a_file_that_is_not_utf8() {
+        let command = ShellCommand::new("ls").arg(OsStr::from_bytes(b"caf\xe9 2"));
+        assert_eq!(command.to_string(), r#"ls caf"$(printf '\351')"' 2'"#);
     }
 
     #[test]

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Board, Row};
+use super::{Board, Detail, LaneStatus};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::evidence::CheckState;
 use crate::inspect::{Options, Progress};
@@ -60,23 +60,26 @@ impl Observation {
 
     fn take(folder: &Path) -> Result<Self> {
         let project = Project::open(folder, Cancel::after(Some(TIME_LIMIT)))?;
-        let (board, progress) = (Board::new(&project, None), Progress::default());
-        let row = board.row(project.current()?, Options::reporting_to(&progress));
-        Ok(Self::from(&row))
+        let progress = Progress::default();
+        let board = Board::new(&project, None, Options::reporting_to(&progress));
+        Ok(Self::from(
+            &board.status(project.current()?, Detail::Obstacles),
+        ))
     }
 }
 
-impl From<&Row<'_>> for Observation {
-    fn from(row: &Row<'_>) -> Self {
+impl From<&LaneStatus> for Observation {
+    fn from(status: &LaneStatus) -> Self {
+        let facts = &status.facts;
         Self {
             at: Timestamp::now(),
-            worktree: display_path(row.lane.path()),
-            branch: row.lane.branch().cloned(),
-            head: row.head,
-            dirty: row.verdict.dirty(),
-            checks: Some(row.evidence.state),
-            scope: row.scope.name(),
-            diagnostics: Diagnostic::abridge(&row.obstacles(row.lane.path())),
+            worktree: display_path(facts.lane.path()),
+            branch: facts.lane.branch().cloned(),
+            head: facts.head,
+            dirty: facts.verdict.dirty(),
+            checks: Some(facts.evidence.state),
+            scope: facts.scope.name(),
+            diagnostics: status.diagnostics(),
         }
     }
 }

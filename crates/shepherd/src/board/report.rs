@@ -1,11 +1,15 @@
 //! The board as `shepherd.status.v1`.
 
-use schemars::JsonSchema;
-use serde::Serialize;
+use std::path::Path;
 
-use super::{Row, Scope, Standing};
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Serialize, Serializer};
+
+use super::{LaneStatus, Operation, Overview, Scope, Spelling};
 use crate::diagnostic::Diagnostic;
 use crate::evidence::{self, CheckState};
+use crate::git_path::GitPath;
 use crate::inspect::{self, Change};
 use crate::object_id::ObjectId;
 use crate::refname::FullRef;
@@ -14,7 +18,12 @@ use crate::text::display_path;
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Report<'a> {
     schema: &'static str,
-    lanes: Vec<LaneReport<'a>>,
+    /// When the repository last fetched.
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    fetched_at: Option<Timestamp>,
+    notices: Vec<Diagnostic>,
+    #[schemars(with = "Vec<LaneReport<'a>>")]
+    lanes: &'a [LaneStatus],
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -29,88 +38,82 @@ struct LaneReport<'a> {
     dirty: Option<bool>,
     changes: Vec<&'a Change>,
     changes_total: usize,
+    operation: Option<Operation>,
+    stashes: Option<usize>,
     ahead: Option<usize>,
     behind: Option<usize>,
+    unpushed: Option<usize>,
+    upstream_gone: Option<bool>,
     checks: CheckState,
     evidence: &'a [evidence::Check],
     scope: &'static str,
-    out_of_scope: Option<&'a [String]>,
+    out_of_scope: Option<&'a [GitPath]>,
     conflicts_with: Option<Vec<String>>,
     integrated: Option<bool>,
+    landed: Option<bool>,
     incomplete: bool,
     ready: bool,
     next: Option<String>,
     diagnostics: Vec<Diagnostic>,
+    notices: Vec<Diagnostic>,
 }
 
 impl<'a> Report<'a> {
-    pub fn of(rows: &'a [Row<'_>]) -> Self {
+    /// `repository` is where the commands of the overview's notices run.
+    pub fn of(overview: &Overview, repository: &Path, lanes: &'a [LaneStatus]) -> Self {
         Self {
             schema: "shepherd.status.v1",
-            lanes: rows.iter().map(LaneReport::of).collect(),
+            fetched_at: overview.fetched_at,
+            notices: overview
+                .notices
+                .iter()
+                .map(|it| it.explain(repository))
+                .collect(),
+            lanes,
         }
     }
 }
 
-impl<'a> LaneReport<'a> {
-    fn of(row: &'a Row<'_>) -> Self {
-        let out_of_scope = match &row.scope {
-            Scope::Unset | Scope::Within => Some(&[][..]),
-            Scope::Outside(paths) => Some(&paths[..]),
-            Scope::Unknown => None,
-        };
-        Self {
-            name: &row.lane.name,
-            worktree: display_path(row.lane.path()),
-            branch: row.lane.branch(),
-            head: row.head,
-            base_ref: row.base.as_ref().map(|base| &base.name),
-            base_sha: row.base.as_ref().map(|base| base.commit),
-            ledger: row
-                .lane
-                .record
-                .as_ref()
-                .map(|it| display_path(&it.address.ledger_path())),
-            dirty: row.verdict.dirty(),
-            changes: inspect::hidden_first(row.verdict.changes())
+impl Serialize for LaneStatus {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (facts, lane) = (&self.facts, &self.facts.lane);
+        let changes = facts.verdict.changes();
+        let report = LaneReport {
+            name: &lane.name,
+            worktree: display_path(lane.path()),
+            branch: lane.branch(),
+            head: facts.head,
+            base_ref: facts.base.as_ref().map(|base| &base.name),
+            base_sha: facts.base.as_ref().map(|base| base.commit),
+            ledger: (lane.record.as_ref()).map(|it| display_path(&it.address.ledger_path())),
+            dirty: facts.verdict.dirty(),
+            changes: inspect::hidden_first(changes)
                 .take(inspect::LISTED_CHANGES)
                 .collect(),
-            changes_total: row.verdict.changes().len(),
-            ahead: row.history.as_ref().map(|it| it.ahead),
-            behind: row.history.as_ref().map(|it| it.behind),
-            checks: row.evidence.state,
-            evidence: &row.evidence.checks,
-            scope: row.scope.name(),
-            out_of_scope,
-            conflicts_with: row.conflicts_with(),
-            integrated: row.is_integrated(),
-            incomplete: row.lane.incomplete.is_some(),
-            ready: row.is_ready(),
-            next: row.next(row.lane.path()),
-            diagnostics: Diagnostic::abridge(&row.obstacles(row.lane.path())),
-        }
-    }
-}
-
-impl Row<'_> {
-    /// Full refs, the base's first. A detached lane has only its commit to go by.
-    pub fn conflicts_with(&self) -> Option<Vec<String>> {
-        let (base, history) = self.base.as_ref().zip(self.history.as_ref())?;
-        let with_base = matches!(history.standing, Standing::Conflicting(_));
-        let rivals = self
-            .rivals
-            .iter()
-            .filter_map(|(lane, _)| match lane.branch() {
-                // A lane can be another's base.
-                Some(branch) => (*branch != base.name).then(|| branch.to_string()),
-                None => lane.registration.head.map(|commit| commit.to_string()),
-            });
-        Some(
-            with_base
-                .then(|| base.name.to_string())
-                .into_iter()
-                .chain(rivals)
-                .collect(),
-        )
+            changes_total: changes.len(),
+            operation: facts.operation(),
+            stashes: facts.stashes,
+            ahead: facts.history.as_ref().map(|it| it.ahead),
+            behind: facts.history.as_ref().map(|it| it.behind),
+            unpushed: facts.unpushed,
+            upstream_gone: facts.gone_upstream.as_ref().map(Option::is_some),
+            checks: facts.evidence.state,
+            evidence: &facts.evidence.checks,
+            scope: facts.scope.name(),
+            out_of_scope: match &facts.scope {
+                Scope::Unset | Scope::Within => Some(&[]),
+                Scope::Outside(paths) => Some(paths),
+                Scope::Unknown => None,
+            },
+            conflicts_with: facts.conflicts_with(),
+            integrated: facts.is_integrated(),
+            landed: facts.has_landed,
+            incomplete: lane.incomplete.is_some(),
+            ready: self.readiness.is_ready,
+            next: self.next(Spelling::Absolute),
+            diagnostics: self.diagnostics(),
+            notices: self.notices(),
+        };
+        report.serialize(serializer)
     }
 }

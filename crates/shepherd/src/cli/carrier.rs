@@ -103,6 +103,8 @@ fn show_examination(report: &doctor::Report) -> String {
     let soundness = |it| if it == Some(true) { "sound" } else { "faulty" }.to_owned();
     let git = if machine.git_no_lazy_fetch {
         "has --no-lazy-fetch"
+    } else if machine.git_supported {
+        "usable, except by lane-check"
     } else {
         "unusable"
     };

@@ -1,4 +1,4 @@
-//! Checks the machine and an installed carrier. It runs nothing that the carrier names.
+//! Checks the machine, the repository's shared configuration and an installed carrier. It runs nothing that the carrier names.
 
 mod calls;
 mod machine;
@@ -12,6 +12,8 @@ use serde::Serialize;
 use crate::carrier::{Installed, VERSION};
 use crate::diagnostic::{Diagnostic, Problems};
 use crate::host::Host;
+use crate::process::Cancel;
+use crate::project::Project;
 use crate::text::display_path;
 
 #[derive(Serialize, JsonSchema)]
@@ -46,6 +48,14 @@ pub(crate) fn examine(carrier: Option<(Host, &Path)>) -> Report {
         carrier.and_then(|(host, root)| notes.findings.note(Installed::open(host, root)));
     let plugin = installed.map(|it| plugin::examine(&it, &mut notes));
     let machine = machine::examine(&mut notes);
+    if let Ok(project) = Project::open(Path::new("."), Cancel::default()) {
+        let file = project.store.shared_config_file();
+        let leaks = project.leaks().unwrap_or_default().iter();
+        notes
+            .findings
+            .0
+            .extend(leaks.map(|leak| leak.describe(&file)));
+    }
     let Notes {
         findings: Problems(diagnostics),
         warnings: Problems(cautions),

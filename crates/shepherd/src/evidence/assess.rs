@@ -11,6 +11,7 @@ use super::verify::DEFAULT_CHECK;
 use super::{Content, Gate, Shelf};
 use crate::diagnostic::Result;
 use crate::git::Store;
+use crate::git_path::GitPath;
 use crate::id::Id;
 use crate::text::ShellCommand;
 
@@ -30,7 +31,7 @@ pub(crate) enum CheckState {
 }
 
 /// Where one check stands.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[schemars(rename = "Evidence")]
 pub(crate) struct Check {
     pub name: Id,
@@ -40,7 +41,7 @@ pub(crate) struct Check {
     pub command: Option<Vec<String>>,
     pub log: Option<PathBuf>,
     /// The paths that made it stale. `None` if they cannot be named.
-    pub changed_since: Option<Vec<String>>,
+    pub changed_since: Option<Vec<GitPath>>,
     /// Where it last ran, relative to the lane.
     #[serde(skip)]
     folder: Option<PathBuf>,
@@ -49,7 +50,7 @@ pub(crate) struct Check {
     is_fixed: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Evidence {
     pub state: CheckState,
     pub checks: Vec<Check>,

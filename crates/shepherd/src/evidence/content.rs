@@ -7,20 +7,41 @@ use serde::{Deserialize, Serialize};
 use super::tree::TreeHasher;
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs;
-use crate::git::{FileMode, IndexEntry, Object, Repository, Store};
+use crate::git::{FileMode, IndexEntry, IndexFlag, Object, Repository, Store};
+use crate::git_path::GitPath;
 use crate::inspect::{Change, ChangeKind, Snapshot, Verdict};
 use crate::object_id::ObjectId;
 
 /// What each path holds. `None` is a deletion.
-type Edits = BTreeMap<String, Option<Object>>;
+type Edits = BTreeMap<GitPath, Option<Object>>;
+
+/// JSON keys are text, and a receipt must keep every name exact.
+mod stored_edits {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::{BTreeMap, Edits, GitPath, Object};
+
+    pub fn serialize<S: Serializer>(edits: &Edits, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_map(edits.iter().map(|(path, it)| (path.to_stored(), it)))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Edits, D::Error> {
+        let stored = BTreeMap::<String, Option<Object>>::deserialize(from)?.into_iter();
+        Ok(stored
+            .map(|(path, it)| (GitPath::from_stored(&path), it))
+            .collect())
+    }
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Content {
     pub tree: ObjectId,
     /// With `edits`, this lets a later difference be named without storing a list of all files.
     head: Option<ObjectId>,
+    #[serde(with = "stored_edits")]
     edits: Edits,
     /// A tree holds only a submodule's commit, so work inside one is identified here.
+    #[serde(with = "stored_edits")]
     submodule_edits: Edits,
 }
 
@@ -42,7 +63,7 @@ impl Content {
                 return Err(Diagnostic::new(Code::UnexpectedFileType, message).at(&change.path));
             }
             by_repository
-                .entry(change.submodule.as_deref())
+                .entry(change.exact_submodule.as_ref())
                 .or_default()
                 .push(change);
         }
@@ -52,15 +73,11 @@ impl Content {
         let tree = apply(repo, head, &mut edits)?;
         let mut submodule_edits = Edits::new();
         for (folder, changes) in by_repository {
-            let folder = folder.unwrap_or_default();
+            let Some(folder) = folder else { continue };
             let submodule = Repository::discover(repo.git(), &repo.top().join(folder))?;
             let mut inner = hash_changes(&submodule, &changes)?;
             apply(&submodule, submodule.head()?.commit(), &mut inner)?;
-            submodule_edits.extend(
-                inner
-                    .into_iter()
-                    .map(|(path, it)| (format!("{folder}/{path}"), it)),
-            );
+            submodule_edits.extend(inner.into_iter().map(|(path, it)| (folder.join(path), it)));
         }
         if !verdict.changes().is_empty() {
             start.check_unchanged(repo)?;
@@ -78,10 +95,10 @@ impl Content {
     }
 
     /// The paths at which `later` differs. It fails if this content's commit has been pruned.
-    pub fn paths_changed_in(&self, later: &Self, store: &Store) -> Result<Vec<String>> {
+    pub fn paths_changed_in(&self, later: &Self, store: &Store) -> Result<Vec<GitPath>> {
         let or_empty = |head: Option<ObjectId>| head.unwrap_or(store.format().hash("tree", b""));
         let committed = store.diff(or_empty(self.head), or_empty(later.head))?.files;
-        let differs = |path: &&String| {
+        let differs = |path: &&GitPath| {
             let (then, now) = (self.edits.get(*path), later.edits.get(*path));
             match committed.get(*path) {
                 Some(delta) => then.unwrap_or(&delta.before) != now.unwrap_or(&delta.after),
@@ -104,10 +121,7 @@ impl Content {
 
 /// What `git add --all` would make of each changed path of one repository.
 fn hash_changes(repo: &Repository, changes: &[&Change]) -> Result<Edits> {
-    let mut edits: Edits = changes
-        .iter()
-        .map(|it| (it.inner_path().to_owned(), None))
-        .collect();
+    let mut edits: Edits = changes.iter().map(|it| (it.inner_path(), None)).collect();
     if edits.is_empty() {
         return Ok(edits);
     }
@@ -127,20 +141,19 @@ fn hash_changes(repo: &Repository, changes: &[&Change]) -> Result<Edits> {
     };
     let deleted: BTreeSet<_> = of_kind(ChangeKind::Deleted).collect();
     let mut kept = Vec::new();
-    for entry in entries
-        .iter()
-        .filter(|it| !deleted.contains(it.path.as_str()))
-    {
+    for entry in entries.iter().filter(|it| !deleted.contains(&it.path)) {
         // A folder in a file's place holds untracked files, which are listed on their own.
         let on_disk = fs::look(&repo.top().join(&entry.path))?;
-        if on_disk.is_some_and(|it| !it.is_dir() || entry.object.mode == FileMode::Gitlink) {
+        if on_disk.is_none() && entry.flag == Some(IndexFlag::SkipWorktree) {
+            edits.insert(entry.path.clone(), Some(entry.object));
+        } else if on_disk.is_some_and(|it| !it.is_dir() || entry.object.mode == FileMode::Gitlink) {
             kept.push(entry);
         }
     }
-    let tracked = kept.iter().map(|entry| entry.path.as_str());
+    let tracked = kept.iter().map(|entry| entry.path.clone());
     let paths: BTreeSet<_> = tracked.chain(of_kind(ChangeKind::Untracked)).collect();
     if !paths.is_empty() {
-        let hashed = repo.hash_through_git(&Vec::from_iter(paths), &kept)?;
+        let hashed = repo.hash_through_git(&Vec::from_iter(&paths), &kept)?;
         edits.extend(
             hashed
                 .into_iter()

@@ -9,6 +9,7 @@ use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs;
 use crate::git::{Store, Tip};
 use crate::id::Id;
+use crate::project::Base;
 
 const CONFIG: &str = ".shepherd/config.toml";
 
@@ -30,7 +31,18 @@ pub(super) struct Required {
 }
 
 impl Gate {
-    pub fn at(store: &Store, base: &Tip) -> Result<Self> {
+    /// Where the base and its upstream have diverged, the checks of both.
+    pub fn of(store: &Store, base: &Base) -> Result<Self> {
+        let mut gate = Self::default();
+        for tip in base.tips() {
+            let mut more = Self::at(store, tip)?.required;
+            more.retain(|it| gate.required.iter().all(|known| known.name != it.name));
+            gate.required.extend(more);
+        }
+        Ok(gate)
+    }
+
+    fn at(store: &Store, base: &Tip) -> Result<Self> {
         let Some(bytes) = store.file_in(base.commit, CONFIG)? else {
             return Ok(Self::default());
         };

@@ -33,8 +33,10 @@ pub(crate) struct Receipt {
     pub schema: Schema,
     pub check: Id,
     pub command: Vec<String>,
+    #[serde(serialize_with = "crate::text::serialize_path")]
     pub worktree: PathBuf,
     /// Where the command ran, relative to the worktree.
+    #[serde(serialize_with = "crate::text::serialize_path")]
     pub folder: PathBuf,
     pub exit_code: Option<i32>,
     pub signal: Option<i32>,

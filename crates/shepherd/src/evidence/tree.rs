@@ -1,6 +1,7 @@
 //! Computes the id of a tree from its files, in-process, and stores nothing.
 
 use crate::git::{FileMode, Object};
+use crate::git_path::GitPath;
 use crate::object_id::{ObjectFormat, ObjectId};
 
 /// Takes files in index order, which is also the order inside each tree object.
@@ -8,7 +9,7 @@ pub(super) struct TreeHasher {
     format: ObjectFormat,
     root: Vec<u8>,
     /// The folders that are being filled, outermost first: each one's name and entries.
-    open: Vec<(String, Vec<u8>)>,
+    open: Vec<(Vec<u8>, Vec<u8>)>,
 }
 
 impl TreeHasher {
@@ -20,9 +21,13 @@ impl TreeHasher {
         }
     }
 
-    pub fn add(&mut self, path: &str, object: Object) {
-        let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
-        let folders = || folder.split_terminator('/');
+    pub fn add(&mut self, path: &GitPath, object: Object) {
+        let (folder, name) = path.split_name();
+        let folders = || {
+            folder
+                .split(|byte| *byte == b'/')
+                .filter(|it| !it.is_empty())
+        };
         let shared = folders()
             .zip(&self.open)
             .take_while(|(new, (open, _))| new == open)
@@ -50,19 +55,13 @@ impl TreeHasher {
         }
     }
 
-    fn write_entry(&mut self, name: &str, object: Object) {
+    fn write_entry(&mut self, name: &[u8], object: Object) {
         let entries = self
             .open
             .last_mut()
             .map_or(&mut self.root, |(_, entries)| entries);
         let mode = object.mode.octal().trim_start_matches('0');
-        for part in [
-            mode.as_bytes(),
-            b" ",
-            name.as_bytes(),
-            b"\0",
-            object.id.as_bytes(),
-        ] {
+        for part in [mode.as_bytes(), b" ", name, b"\0", object.id.as_bytes()] {
             entries.extend_from_slice(part);
         }
     }

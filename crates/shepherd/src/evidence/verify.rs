@@ -12,6 +12,7 @@ use super::receipt::{Outcome, Receipt, Schema};
 use super::{Content, Gate, Shelf, shelf};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::git::Repository;
+use crate::git_path::GitPath;
 use crate::home::Home;
 use crate::id::Id;
 use crate::inspect::{self, Snapshot};
@@ -42,7 +43,7 @@ pub(crate) struct Verified {
     pub tree_before: Option<ObjectId>,
     pub tree_after: Option<ObjectId>,
     /// What changed while the command ran.
-    pub changed_paths: Vec<String>,
+    pub changed_paths: Vec<GitPath>,
     pub receipt: PathBuf,
     pub log: PathBuf,
     /// The copy in the lane's records.
@@ -67,7 +68,9 @@ pub(crate) fn verify(
         command => (command.to_vec(), folder),
     };
     let repo = project.open_lane(lane)?;
-    let shelf = Shelf::of(&Home::locate()?, &repo);
+    let home = Home::locate()?;
+    project.note_paths(&home);
+    let shelf = Shelf::of(&home, &repo);
     let shelf_folder = shelf.open()?;
     let unwritable = |error| Diagnostic::io("write a log", shelf_folder.path(), error);
     let mut log = Log::create_in(shelf_folder.path()).map_err(unwritable)?;
@@ -159,14 +162,14 @@ fn identify(repo: &Repository) -> Result<Content> {
 
 fn required_command(project: &Project, lane: &Lane, check: &Id) -> Result<Vec<String>> {
     let base = project.target_of(lane)?;
-    let required = Gate::at(&project.store, &base)?
+    let required = Gate::of(&project.store, &base)?
         .required
         .into_iter()
         .find(|it| it.name == *check);
     required.and_then(|it| it.command).ok_or_else(|| {
         let message = format!(
             "{} gives no command for the check {check}; put one after --",
-            base.name.short()
+            base.newest().name.short()
         );
         Diagnostic::new(Code::InvalidValue, message)
     })

@@ -39,6 +39,10 @@ pub(crate) fn look(path: &Path) -> Result<Option<Metadata>> {
     if_present(path.symlink_metadata()).map_err(|error| Diagnostic::io("look at it", path, error))
 }
 
+pub(crate) fn open(path: &Path) -> Result<File> {
+    File::open(path).map_err(|error| Diagnostic::io("open it", path, error))
+}
+
 pub(crate) fn exists(path: &Path) -> Result<bool> {
     Ok(look(path)?.is_some())
 }

@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use super::IndexFlag;
+use super::store::is_git_dir;
+use crate::git_path::GitPath;
 use crate::object_id::ObjectId;
 use crate::refname::FullRef;
 use crate::text::ShellCommand;
@@ -10,13 +12,22 @@ use crate::text::ShellCommand;
 fn git(folder: &Path) -> ShellCommand {
     match folder == Path::new(".") {
         true => ShellCommand::new("git"),
-        false => ShellCommand::new("git").arg("-C").arg(folder),
+        false => ShellCommand::new("git")
+            .arg("-C")
+            .arg(folder)
+            .args(name_if_bare(folder)),
     }
 }
 
+/// Under `safe.bareRepository=explicit`, entering a Git directory is not enough.
+pub(super) fn name_if_bare(folder: &Path) -> Option<&'static str> {
+    (folder.is_absolute() && is_git_dir(folder)).then_some("--git-dir=.")
+}
+
 /// A command that takes `paths` as pathspecs, and must take them literally.
-fn on_paths(folder: &Path, words: &[&str], paths: &[&str]) -> ShellCommand {
-    let is_pattern = |path: &&str| path.starts_with(':') || path.contains(['*', '?', '[', '\\']);
+fn on_paths(folder: &Path, words: &[&str], paths: &[GitPath]) -> ShellCommand {
+    let is_pattern =
+        |path: &GitPath| path.starts_with(b":") || path.iter().any(|it| b"*?[\\".contains(it));
     let literal = paths
         .iter()
         .any(is_pattern)
@@ -38,32 +49,38 @@ pub(crate) fn full_status(folder: &Path) -> ShellCommand {
 }
 
 /// Stages files even if their stat data says that nothing changed.
-pub(crate) fn stage_hidden(folder: &Path, paths: &[&str], with_modes: bool) -> ShellCommand {
+pub(crate) fn stage_hidden(folder: &Path, paths: &[GitPath], with_modes: bool) -> ShellCommand {
     let words = ["-c", "core.fileMode=true", "add", "--renormalize"];
     on_paths(folder, &words[if with_modes { 0 } else { 2 }..], paths)
 }
 
-pub(crate) fn show_unstaged(folder: &Path, path: &str) -> ShellCommand {
-    on_paths(folder, &["-c", "core.symlinks=true", "diff"], &[path])
+pub(crate) fn show_unstaged(folder: &Path, path: &GitPath) -> ShellCommand {
+    on_paths(
+        folder,
+        &["-c", "core.symlinks=true", "diff"],
+        std::slice::from_ref(path),
+    )
 }
 
-pub(crate) fn clear_flag(folder: &Path, flag: IndexFlag, path: &str) -> ShellCommand {
-    git(folder).args(["update-index", &format!("--no-{}", flag.name()), "--", path])
+pub(crate) fn clear_flag(folder: &Path, flag: IndexFlag, path: &GitPath) -> ShellCommand {
+    git(folder)
+        .args(["update-index", &format!("--no-{}", flag.name()), "--"])
+        .arg(path)
 }
 
 pub(crate) fn leave_sparse_checkout(folder: &Path) -> ShellCommand {
     git(folder).args(["sparse-checkout", "disable"])
 }
 
-pub(crate) fn show_attributes(folder: &Path, path: &str) -> ShellCommand {
-    git(folder).args(["check-attr", "--all", "--", path])
+pub(crate) fn show_attributes(folder: &Path, path: &GitPath) -> ShellCommand {
+    git(folder).args(["check-attr", "--all", "--"]).arg(path)
 }
 
-pub(crate) fn init_submodule(folder: &Path, path: &str) -> ShellCommand {
+pub(crate) fn init_submodule(folder: &Path, path: &GitPath) -> ShellCommand {
     on_paths(
         folder,
         &["submodule", "update", "--init", "--recursive"],
-        &[path],
+        std::slice::from_ref(path),
     )
 }
 
@@ -94,8 +111,13 @@ pub(crate) fn unshallow(folder: &Path) -> ShellCommand {
     git(folder).args(["fetch", "--unshallow"])
 }
 
-pub(crate) fn stage_everything(folder: &Path) -> ShellCommand {
-    git(folder).args(["add", "--all"])
+/// Stages `paths`, or everything if there are none.
+pub(crate) fn stage(folder: &Path, paths: &[GitPath], is_sparse: bool) -> ShellCommand {
+    let words = &["add", "--all", "--sparse"][..2 + usize::from(is_sparse)];
+    match paths {
+        [] => git(folder).args(words),
+        _ => on_paths(folder, words, paths),
+    }
 }
 
 pub(crate) fn commit(folder: &Path) -> ShellCommand {
@@ -106,11 +128,11 @@ pub(crate) fn merge(folder: &Path, commit: ObjectId) -> ShellCommand {
     git(folder).args(["merge", &commit.to_string()])
 }
 
-pub(crate) fn show_since(folder: &Path, commit: ObjectId, paths: &[&str]) -> ShellCommand {
+pub(crate) fn show_since(folder: &Path, commit: ObjectId, paths: &[GitPath]) -> ShellCommand {
     on_paths(folder, &["diff", &format!("{commit:.12}")], paths)
 }
 
-pub(crate) fn status_of(folder: &Path, paths: &[&str]) -> ShellCommand {
+pub(crate) fn status_of(folder: &Path, paths: &[GitPath]) -> ShellCommand {
     on_paths(folder, &["status", "-uall"], paths)
 }
 
@@ -123,15 +145,19 @@ pub(crate) fn show_recent(folder: &Path, commit: ObjectId) -> ShellCommand {
     git(folder).args(["log", "--oneline", "-n10", &commit.to_string()])
 }
 
-pub(crate) fn show_recent_changes_to(folder: &Path, path: &str) -> ShellCommand {
-    on_paths(folder, &["log", "--patch", "-n3"], &[path])
+pub(crate) fn show_recent_changes_to(folder: &Path, path: &GitPath) -> ShellCommand {
+    on_paths(
+        folder,
+        &["log", "--patch", "-n3"],
+        std::slice::from_ref(path),
+    )
 }
 
 /// Commits one path, even if its stat data or `core.fileMode` says that it has not changed.
-pub(crate) fn commit_path(folder: &Path, path: &str, is_deleted: bool) -> ShellCommand {
+pub(crate) fn commit_path(folder: &Path, path: &GitPath, is_deleted: bool) -> ShellCommand {
     let stage = match is_deleted {
-        true => on_paths(folder, &["rm", "--cached"], &[path]),
-        false => stage_hidden(folder, &[path], true),
+        true => on_paths(folder, &["rm", "--cached"], std::slice::from_ref(path)),
+        false => stage_hidden(folder, std::slice::from_ref(path), true),
     };
     stage.and_then(commit(folder))
 }
@@ -166,7 +192,7 @@ pub(crate) fn push_to_branch(git_dir: &Path, commit: ObjectId) -> ShellCommand {
 
 /// The worktree is named, since the one in the configuration may be gone.
 fn in_git_dir(git_dir: &Path) -> ShellCommand {
-    git(git_dir).args(["--git-dir", ".", "--work-tree", "."])
+    git(git_dir).args(["--work-tree", "."])
 }
 
 fn to_rescue_branch(commit: ObjectId) -> String {
@@ -179,4 +205,70 @@ pub(crate) fn fetch(folder: &Path, remote: &str, name: &str) -> ShellCommand {
 
 pub(crate) fn apply_patch(top: &Path) -> ShellCommand {
     git(top).arg("apply")
+}
+
+pub(super) fn show_git_dir(folder: &Path) -> ShellCommand {
+    git(folder).args(["rev-parse", "--absolute-git-dir"])
+}
+
+/// Moves the branch that is checked out in `folder`, and its files.
+pub(crate) fn fast_forward_checkout(folder: &Path, commit: ObjectId) -> ShellCommand {
+    git(folder).args([
+        "merge",
+        "--ff-only",
+        "--no-overwrite-ignore",
+        &commit.to_string(),
+    ])
+}
+
+/// Unlike `update-ref`, this refuses a branch that has been checked out meanwhile.
+pub(crate) fn fast_forward_branch(
+    folder: &Path,
+    branch: &FullRef,
+    commit: ObjectId,
+) -> ShellCommand {
+    git(folder).args([
+        "fetch",
+        "--no-write-fetch-head",
+        ".",
+        &format!("{commit}:{branch}"),
+    ])
+}
+
+pub(crate) fn create_tracking_branch(folder: &Path, name: &str, remote: &FullRef) -> ShellCommand {
+    git(folder).args(["branch", "--track", "--", name, remote.as_str()])
+}
+
+pub(crate) fn show_commits(folder: &Path, base: ObjectId, head: ObjectId) -> ShellCommand {
+    git(folder).args(["log", "--stat", &format!("{base:.12}..{head:.12}")])
+}
+
+pub(crate) fn show_commit(folder: &Path, commit: ObjectId) -> ShellCommand {
+    git(folder).args(["show", &commit.to_string()])
+}
+
+/// Reading the files makes a partial clone fetch them.
+pub(crate) fn fetch_files(folder: &Path, from: ObjectId, to: [ObjectId; 2]) -> ShellCommand {
+    let [one, other] =
+        to.map(|to| git(folder).args(["diff", "--shortstat", &from.to_string(), &to.to_string()]));
+    one.and_then(other)
+}
+
+pub(crate) fn show_stash(folder: &Path, stash: ObjectId) -> ShellCommand {
+    git(folder).args([
+        "stash",
+        "show",
+        "--include-untracked",
+        "--patch",
+        &stash.to_string(),
+    ])
+}
+
+/// Sets `key` in the file `config`, or unsets it. Git need not be able to open the repository.
+pub(crate) fn configure(config: &Path, key: &str, value: Option<&str>) -> ShellCommand {
+    let command = git(Path::new("/")).args(["config", "--file"]).arg(config);
+    match value {
+        Some(value) => command.args(["--replace-all", key, value]),
+        None => command.args(["--unset-all", key]),
+    }
 }

@@ -7,13 +7,16 @@ use std::path::PathBuf;
 
 use super::entry::parse_path;
 use super::invocation::unexpected;
-use super::listing::BadRecord;
+use super::listing::Malformed;
 use super::{Listing, Repository};
 use crate::diagnostic::Result;
+use crate::git_path::GitPath;
+
+pub(super) const ATTRIBUTE_FILES: &str = ":(glob)**/.gitattributes";
 
 impl Repository {
     /// Tracked paths that mention a filter, `ident` or an encoding, in index order.
-    pub fn converted_paths(&self) -> Result<Listing<String>> {
+    pub fn converted_paths(&self) -> Result<Listing<GitPath>> {
         // Cheaper than `check-attr`: Git needs no input and prints only the exceptions.
         self.ls_files()
             .arg("--")
@@ -24,16 +27,16 @@ impl Repository {
     /// Those of `paths` whose line ends Git may normalise whatever the file and the index hold.
     pub fn forced_text_paths<'a>(
         &self,
-        paths: impl Iterator<Item = &'a str>,
-    ) -> Result<HashSet<String>> {
+        paths: impl Iterator<Item = &'a GitPath>,
+    ) -> Result<HashSet<GitPath>> {
         let mut answers = self
-            .strict("check-attr")
+            .literal("check-attr")
             .args(["--stdin", "-z", "text", "crlf", "eol"])
             .records(paths)
             .list(parse_path)?;
-        let fields: Vec<String> = answers.collect()?;
+        let fields: Vec<GitPath> = answers.collect()?;
         let (rows, []) = fields.as_chunks::<9>() else {
-            return Err(unexpected("check-attr", fields.concat().as_bytes()));
+            return Err(unexpected("check-attr", &fields.concat()));
         };
         let forced = rows
             .iter()
@@ -45,11 +48,11 @@ impl Repository {
     pub fn ignored_among(&self, paths: &[PathBuf]) -> Result<HashSet<PathBuf>> {
         // The prefix keeps a leading colon from being read as pathspec magic.
         let prefixed = |path: &PathBuf| [b"./", path.as_os_str().as_bytes()].concat();
-        self.strict("check-ignore")
+        self.literal("check-ignore")
             .args(["--stdin", "-z", "--no-index"])
             .records(paths.iter().map(prefixed))
             .list(|echo| {
-                let path = echo.strip_prefix(b"./").ok_or(BadRecord::Malformed)?;
+                let path = echo.strip_prefix(b"./").ok_or(Malformed)?;
                 Ok(PathBuf::from(OsStr::from_bytes(path)))
             })?
             .tolerating_exit(1)
@@ -59,10 +62,10 @@ impl Repository {
 
 /// `crlf` is the old name of `text`, and `eol` alone implies `text`. Whatever is not certain counts
 /// as forced, which leaves the file to Git: `-text` and `text=unset` are printed alike.
-fn forces_text(text: &str, crlf: &str, eol: &str) -> bool {
+fn forces_text(text: &[u8], crlf: &[u8], eol: &[u8]) -> bool {
     match (text, crlf) {
-        ("auto", "unspecified") | ("unspecified", "auto") => false,
-        ("unset" | "unspecified", "unset" | "unspecified") => eol != "unspecified",
+        (b"auto", b"unspecified") | (b"unspecified", b"auto") => false,
+        (b"unset" | b"unspecified", b"unset" | b"unspecified") => eol != b"unspecified",
         _ => true,
     }
 }

@@ -1,20 +1,24 @@
 //! Reads the content of committed files.
 
 use std::collections::BTreeSet;
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read};
 
 use super::entry::parse_path;
 use super::invocation::{Invocation, broken};
 use super::{Object, Repository, Store};
 use crate::diagnostic::Result;
+use crate::git_path::GitPath;
 use crate::object_id::ObjectId;
 
 impl Store {
-    /// Fails unless the store has every file of `commit`.
+    /// Fails unless the store has every file of `commit`, or a partial clone's remote has promised it.
     pub fn check_complete(&self, commit: ObjectId) -> Result<()> {
-        let walk = self
-            .query("rev-list")
-            .args(["--objects", "--no-walk", "--quiet"]);
+        let walk = self.query("rev-list").args([
+            "--objects",
+            "--no-walk",
+            "--quiet",
+            "--missing=allow-promisor",
+        ]);
         walk.ids([commit]).arg("--").run().map(drop)
     }
 
@@ -31,6 +35,36 @@ impl Store {
         self.object_in(commit, path)?.map(read).transpose()
     }
 
+    /// Hands `see` the content of each blob in turn, or `None` for one of more than `limit` bytes.
+    pub fn read_blobs(
+        &self,
+        ids: &[ObjectId],
+        limit: usize,
+        mut see: impl FnMut(Option<Vec<u8>>),
+    ) -> Result<()> {
+        if ids.is_empty() {
+            return Ok(());
+        }
+        let batch = self
+            .query("cat-file")
+            .args(["--batch=%(objectsize)", "--buffer"]);
+        stream(batch.lines(ids.iter().map(ObjectId::to_string)), |output| {
+            let mut output = BufReader::new(output);
+            for id in ids {
+                let mut size = String::new();
+                output.read_line(&mut size)?;
+                let lacking = |_| std::io::Error::other(format!("this clone lacks the blob {id}"));
+                let size: usize = size.trim_end().parse().map_err(lacking)?;
+                let mut content = vec![0; if size > limit { 0 } else { size }];
+                output.read_exact(&mut content)?;
+                let rest = (size - content.len()) as u64 + 1;
+                std::io::copy(&mut (&mut output).take(rest), &mut std::io::sink())?;
+                see((size <= limit).then_some(content));
+            }
+            Ok(())
+        })
+    }
+
     pub fn read_blob<T>(
         &self,
         id: ObjectId,
@@ -42,7 +76,7 @@ impl Store {
 
 impl Repository {
     /// Tracked paths with a filter that might drop part of a file. The LFS filter keeps it all.
-    pub fn filtered_paths(&self) -> Result<BTreeSet<String>> {
+    pub fn filtered_paths(&self) -> Result<BTreeSet<GitPath>> {
         let others = [
             ":(exclude,attr:!filter)",
             ":(exclude,attr:-filter)",
@@ -59,12 +93,13 @@ impl Repository {
     pub fn read_checked_out<T>(
         &self,
         id: ObjectId,
-        path: &str,
+        path: &GitPath,
         read: impl FnOnce(&mut dyn Read) -> std::io::Result<T>,
     ) -> Result<T> {
         let convert = self
-            .strict("cat-file")
-            .args(["--filters", &format!("--path={path}")]);
+            .literal("cat-file")
+            .args(["--filters", "--path"])
+            .arg(path);
         stream(convert.ids([id]), read)
     }
 }

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
 
-use super::Repository;
+use super::invocation::Invocation;
+use super::{Repository, Store};
 use crate::diagnostic::Result;
 
 const KEYS: &str = r"^(filter\..*\.(clean|process)|hook\..*\.event|core\.fsmonitor)$";
@@ -19,6 +21,69 @@ pub(super) struct Helpers {
     pub has_fsmonitor: bool,
 }
 
+/// The settings of the shared configuration file that say where a worktree or its hooks are.
+#[derive(Debug, Default)]
+pub(crate) struct CoreSettings {
+    pub is_bare: bool,
+    pub worktree: Option<PathBuf>,
+    pub hooks_path: Option<PathBuf>,
+}
+
+impl Store {
+    pub fn shared_core_settings(&self) -> Result<CoreSettings> {
+        let config = self
+            .query("config")
+            .arg("--file")
+            .arg(self.shared_config_file());
+        let mut settings = CoreSettings::default();
+        for (key, value) in matching(config, r"^core\.(bare|worktree|hookspath)$")? {
+            let path = || {
+                value
+                    .clone()
+                    .filter(|it| !it.is_empty())
+                    .map(|it| OsString::from_vec(it).into())
+            };
+            match &key[..] {
+                b"core.bare" => settings.is_bare = !value.as_deref().is_some_and(is_false),
+                b"core.worktree" => settings.worktree = path(),
+                _ => settings.hooks_path = path(),
+            }
+        }
+        Ok(settings)
+    }
+
+    pub fn shared_config_file(&self) -> PathBuf {
+        self.common_dir().join("config")
+    }
+
+    /// The clean and smudge commands of git-crypt, by their keys.
+    pub(super) fn git_crypt_filters(&self) -> Result<Vec<(String, String)>> {
+        let settings = matching(
+            self.query("config"),
+            r"^filter\.git-crypt.*\.(clean|smudge)$",
+        )?;
+        let as_text = |(key, command): Setting| {
+            String::from_utf8(key)
+                .ok()
+                .zip(String::from_utf8(command?).ok())
+        };
+        Ok(settings.into_iter().filter_map(as_text).collect())
+    }
+}
+
+/// A key, and its value if it has one.
+type Setting = (Vec<u8>, Option<Vec<u8>>);
+
+/// The settings whose keys match `pattern`, in the order in which Git reads them.
+fn matching(config: Invocation, pattern: &str) -> Result<Vec<Setting>> {
+    let parse = |setting: &[u8]| {
+        let mut parts = setting.splitn(2, |byte| *byte == b'\n').map(<[u8]>::to_vec);
+        Ok((parts.next().unwrap_or_default(), parts.next()))
+    };
+    let list = config.args(["-z", "--get-regexp", pattern]).list(parse)?;
+    list.tolerating_exit(1).collect()
+}
+
 impl Repository {
     pub(super) fn helpers(&self) -> Result<&Helpers> {
         let helpers = self.helpers.get_or_init(|| self.read_helpers());
@@ -27,38 +92,23 @@ impl Repository {
 
     /// Each remote's name and address.
     pub fn remotes(&self) -> Result<Vec<(String, String)>> {
-        let list = self
-            .strict("config")
-            .args(["-z", "--get-regexp", r"^remote\..*\.url$"]);
-        let settings: Vec<String> = list
-            .list(|it| Ok(String::from_utf8_lossy(it).into_owned()))?
-            .tolerating_exit(1)
-            .collect()?;
-        let split = |setting: &String| {
-            let (name, url) = setting.strip_prefix("remote.")?.split_once(".url\n")?;
-            Some((name.to_owned(), url.to_owned()))
+        let settings = matching(self.literal("config"), r"^remote\..*\.url$")?;
+        let split = |(key, url): Setting| {
+            let name = key.strip_prefix(b"remote.")?.strip_suffix(b".url")?;
+            let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+            Some((text(name), text(url.as_ref()?)))
         };
-        Ok(settings.iter().filter_map(split).collect())
+        Ok(settings.into_iter().filter_map(split).collect())
     }
 
     fn read_helpers(&self) -> Result<Helpers> {
-        let fields: Vec<Vec<u8>> = self
-            .strict("config")
-            .args(["--show-scope", "-z", "--get-regexp", KEYS])
-            .list(|field| Ok(field.to_vec()))?
-            .tolerating_exit(1)
-            .collect()?;
-        // The command scope holds Shepherd's own overrides. Of the rest, the last value wins.
-        let settings: BTreeMap<_, _> = (fields.as_chunks().0.iter())
-            .filter(|[scope, _]| scope != b"command")
-            .map(|[_, setting]| {
-                let mut parts = setting.splitn(2, |byte| *byte == b'\n');
-                (parts.next().unwrap_or_default(), parts.next())
-            })
-            .collect();
+        let mut settings = matching(self.literal("config"), KEYS)?;
+        // The last value of a key wins, and the last of all is Shepherd's own `core.fsmonitor`.
+        settings.pop();
 
         let mut helpers = Helpers::default();
-        for (key, value) in settings {
+        for (key, value) in &BTreeMap::from_iter(settings) {
+            let value = value.as_deref();
             let section_end = key.iter().rposition(|byte| *byte == b'.').unwrap_or(0);
             let sibling = |name: &[u8]| OsString::from_vec([&key[..section_end], name].concat());
             if key.starts_with(b"hook.") {

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use super::Git;
 use super::invocation::Invocation;
-use super::listing::BadRecord;
+use super::listing::Malformed;
+use super::reflog::{self, ReflogEntry};
 use crate::diagnostic::Result;
 use crate::object_id::ObjectId;
 
@@ -23,7 +24,7 @@ impl GitDir<'_> {
     /// checkout left behind.
     pub fn worktree_tips(&self) -> Result<BTreeSet<ObjectId>> {
         let mut tips = self.tips(OWN_REFS.map(|prefix| format!("--glob={prefix}*")))?;
-        let left = |(_, subject): (ObjectId, String)| {
+        let left = |ReflogEntry { subject, .. }| {
             subject
                 .strip_prefix("checkout: moving from ")?
                 .split(' ')
@@ -45,19 +46,14 @@ impl GitDir<'_> {
         let reflog = self.reflog()?;
         let pairs = std::iter::zip(&reflog, reflog.iter().skip(1));
         Ok(pairs
-            .filter(|((_, subject), _)| subject.contains(" (start): checkout "))
-            .map(|(_, (before, _))| *before)
+            .filter(|(entry, _)| entry.subject.contains(" (start): checkout "))
+            .map(|(_, before)| before.commit)
             .collect())
     }
 
     /// HEAD's commits and what moved it there, newest first.
-    fn reflog(&self) -> Result<Vec<(ObjectId, String)>> {
-        let log = self
-            .query("log")
-            .args(["-g", "-z", "--no-show-signature", "--format=%H %gs"]);
-        log.args(["--ignore-missing", "HEAD", "--"])
-            .list(parse_reflog_entry)?
-            .collect()
+    fn reflog(&self) -> Result<Vec<ReflogEntry>> {
+        reflog::read(self.query("log"), "HEAD", "%gs")
     }
 
     /// Those of `tips` that the `holders` do not reach. A tip that this
@@ -102,7 +98,7 @@ impl GitDir<'_> {
     /// The worktree is named so that Git does not try to enter a `core.worktree` that is gone.
     fn query(&self, verb: &'static str) -> Invocation {
         self.git
-            .strict(self.path, verb)
+            .literal(self.path, verb)
             .env("GIT_DIR", self.path)
             .env("GIT_WORK_TREE", self.path)
     }
@@ -119,16 +115,6 @@ pub(crate) enum Holders<'a> {
 
 fn commit_ids(log: Invocation) -> Result<BTreeSet<ObjectId>> {
     log.args(["-z", "--no-show-signature", "--format=%H", "--"])
-        .list(|id| ObjectId::from_hex(id).ok_or(BadRecord::Malformed))?
+        .list(|id| ObjectId::from_hex(id).ok_or(Malformed))?
         .collect()
-}
-
-/// Parses `ID SUBJECT`.
-pub(super) fn parse_reflog_entry(entry: &[u8]) -> Result<(ObjectId, String), BadRecord> {
-    let entry = String::from_utf8_lossy(entry);
-    let (id, subject) = entry.split_once(' ').ok_or(BadRecord::Malformed)?;
-    Ok((
-        id.parse().map_err(|_| BadRecord::Malformed)?,
-        subject.to_owned(),
-    ))
 }

@@ -1,16 +1,15 @@
 //! Index and tree entries, and their parsers.
 
-use std::ffi::OsStr;
 use std::fmt;
-use std::os::unix::ffi::OsStrExt;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::listing::BadRecord;
-use crate::diagnostic::{Diagnostic, Result};
+use super::listing::Malformed;
+use crate::diagnostic::Result;
+use crate::git_path::GitPath;
 use crate::object_id::ObjectId;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum FileMode {
     Regular,
     Executable,
@@ -45,7 +44,7 @@ impl FileMode {
 }
 
 /// What Git stores for one path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(try_from = "String")]
 pub(crate) struct Object {
     pub mode: FileMode,
@@ -53,12 +52,10 @@ pub(crate) struct Object {
 }
 
 impl Object {
-    pub(super) fn parse(mode: &[u8], id: &[u8]) -> Result<Self, BadRecord> {
+    pub(super) fn parse(mode: &[u8], id: &[u8]) -> Result<Self, Malformed> {
         let mut known = FileMode::ALL.into_iter();
         let mode = known.find(|known| known.octal().as_bytes() == mode);
-        let (mode, id) = mode
-            .zip(ObjectId::from_hex(id))
-            .ok_or(BadRecord::Malformed)?;
+        let (mode, id) = mode.zip(ObjectId::from_hex(id)).ok_or(Malformed)?;
         Ok(Self { mode, id })
     }
 }
@@ -86,7 +83,7 @@ impl TryFrom<String> for Object {
 }
 
 /// A mark that tells Git not to look at a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum IndexFlag {
     AssumeUnchanged,
     SkipWorktree,
@@ -103,7 +100,7 @@ impl IndexFlag {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct IndexEntry {
-    pub path: String,
+    pub path: GitPath,
     pub object: Object,
     pub flag: Option<IndexFlag>,
     /// Whether this is one side of an unresolved conflict.
@@ -112,18 +109,18 @@ pub(crate) struct IndexEntry {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct TreeEntry {
-    pub path: String,
+    pub path: GitPath,
     pub object: Object,
 }
 
 /// Parses `TAG MODE ID STAGE<tab>PATH`, from `ls-files -v --stage`.
-pub(super) fn parse_index_entry(record: &[u8]) -> Result<IndexEntry, BadRecord> {
+pub(super) fn parse_index_entry(record: &[u8]) -> Result<IndexEntry, Malformed> {
     let ([tag, mode, id, stage], path) = fields(record)?;
     let flag = match tag {
         b"H" | b"M" => None,
         b"h" | b"m" => Some(IndexFlag::AssumeUnchanged),
         b"S" | b"s" => Some(IndexFlag::SkipWorktree),
-        _ => return Err(BadRecord::Malformed),
+        _ => return Err(Malformed),
     };
     Ok(IndexEntry {
         path: parse_contained_path(path)?,
@@ -134,7 +131,7 @@ pub(super) fn parse_index_entry(record: &[u8]) -> Result<IndexEntry, BadRecord> 
 }
 
 /// Parses `MODE TYPE ID<tab>PATH`, from `ls-tree`.
-pub(super) fn parse_tree_entry(record: &[u8]) -> Result<TreeEntry, BadRecord> {
+pub(super) fn parse_tree_entry(record: &[u8]) -> Result<TreeEntry, Malformed> {
     let ([mode, _, id], path) = fields(record)?;
     Ok(TreeEntry {
         path: parse_contained_path(path)?,
@@ -142,28 +139,37 @@ pub(super) fn parse_tree_entry(record: &[u8]) -> Result<TreeEntry, BadRecord> {
     })
 }
 
-pub(super) fn parse_path(path: &[u8]) -> Result<String, BadRecord> {
-    String::from_utf8(path.to_vec())
-        .map_err(|_| BadRecord::Unsupported(Diagnostic::not_utf8(OsStr::from_bytes(path))))
+pub(super) fn parse_path(path: &[u8]) -> Result<GitPath, Malformed> {
+    Ok(path.into())
+}
+
+/// A record that is only read for its ASCII parts, or shown.
+pub(super) fn parse_text(record: &[u8]) -> Result<String, Malformed> {
+    Ok(String::from_utf8_lossy(record).into_owned())
 }
 
 /// A path that will be opened, so a damaged index or tree must not lead out of the worktree.
-fn parse_contained_path(path: &[u8]) -> Result<String, BadRecord> {
+fn parse_contained_path(path: &[u8]) -> Result<GitPath, Malformed> {
     let name = path.strip_suffix(b"/").unwrap_or(path);
     let mut parts = name.split(|byte| *byte == b'/');
     if parts.any(|part| matches!(part, b"" | b"." | b"..")) {
-        return Err(BadRecord::Malformed);
+        return Err(Malformed);
     }
     parse_path(path)
 }
 
+pub(super) fn check_contained(path: &GitPath) -> Result<&GitPath> {
+    let leads_out = |Malformed| super::invocation::unexpected("diff-tree", path);
+    parse_contained_path(path).map(|_| path).map_err(leads_out)
+}
+
 /// Splits a record into `N` space-separated fields and the path after the tab.
-fn fields<const N: usize>(record: &[u8]) -> Result<([&[u8]; N], &[u8]), BadRecord> {
+fn fields<const N: usize>(record: &[u8]) -> Result<([&[u8]; N], &[u8]), Malformed> {
     let mut fields = [&record[..0]; N];
     let mut rest = record;
     for (position, field) in fields.iter_mut().enumerate() {
         let separator = if position + 1 == N { b'\t' } else { b' ' };
-        let end = memchr::memchr(separator, rest).ok_or(BadRecord::Malformed)?;
+        let end = memchr::memchr(separator, rest).ok_or(Malformed)?;
         (*field, rest) = (&rest[..end], &rest[end + 1..]);
     }
     Ok((fields, rest))

@@ -11,7 +11,8 @@ impl Git {
     /// The patch from `a` to `b` in the scratch folder `parent`, whatever the user has configured.
     pub fn patch_between_a_and_b(&self, parent: &Path) -> Result<Vec<u8>> {
         let mut running = self
-            .strict(parent, "diff")
+            .without_user_config()
+            .literal(parent, "diff")
             .env("GIT_CONFIG_GLOBAL", "/dev/null")
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .env("GIT_DIR", "/dev/null")

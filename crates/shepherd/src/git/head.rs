@@ -36,7 +36,7 @@ impl Head {
 impl Repository {
     pub fn head(&self) -> Result<Head> {
         let reply = self
-            .strict("rev-parse")
+            .literal("rev-parse")
             .args(["HEAD^{commit}", "--symbolic-full-name", "HEAD", "--"])
             .reply()?;
         let head = reply.success().and_then(|reply| {
@@ -54,19 +54,36 @@ impl Repository {
     }
 
     fn unborn_branch(&self) -> Result<Option<FullRef>> {
-        let Some(reply) = self.strict("symbolic-ref").args(["-q", "HEAD"]).ask(1)? else {
+        let Some(reply) = self.literal("symbolic-ref").args(["-q", "HEAD"]).ask(1)? else {
             return Ok(None);
         };
         let branch: FullRef = reply.parse(|text| text.parse().ok())?;
-        let exists = self.strict("show-ref").args(["--exists", branch.as_str()]);
-        Ok(exists.ask(2)?.is_none().then_some(branch))
+        // A ref that exists and cannot be read is damage, and no new branch.
+        let exists = match self.uses_reftable {
+            true => {
+                let exists = self.literal("show-ref").args(["--exists", branch.as_str()]);
+                exists.ask(2)?.is_some()
+            }
+            false => {
+                let file = fs::look(&self.common_dir().join(branch.as_str()))?;
+                file.is_some_and(|it| !it.is_dir()) || self.is_packed(&branch)?
+            }
+        };
+        Ok((!exists).then_some(branch))
+    }
+
+    fn is_packed(&self, branch: &FullRef) -> Result<bool> {
+        let verify = self
+            .literal("show-ref")
+            .args(["--verify", "--quiet", branch.as_str()]);
+        Ok(verify.reply()?.code != Some(1))
     }
 
     /// Which of these per-worktree markers exist. Under reftable some of them are refs, not files.
     pub fn markers(&self, names: &[&'static str]) -> Result<BTreeSet<&'static str>> {
         let mut refs = Vec::new();
         if self.uses_reftable {
-            let list = self.strict("for-each-ref");
+            let list = self.literal("for-each-ref");
             let list = list.args(["--include-root-refs", "--format=%(refname)"]);
             refs = list.args(names).run()?.stdout;
         }

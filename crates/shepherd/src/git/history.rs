@@ -1,13 +1,13 @@
 //! Questions about commits and the differences between them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::entry::{parse_path, parse_tree_entry};
 use super::invocation::unexpected;
 use super::{FileMode, Listing, Object, Store, TreeEntry};
 use crate::diagnostic::Result;
+use crate::git_path::GitPath;
 use crate::object_id::ObjectId;
-use crate::refname::FullRef;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Ancestry {
@@ -25,11 +25,11 @@ pub(crate) struct Delta {
 }
 
 /// The difference between two trees, with a rename as a deletion and an addition.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Diff {
-    pub files: BTreeMap<String, Delta>,
+    pub files: BTreeMap<GitPath, Delta>,
     /// Folders that are gone altogether.
-    pub removed_folders: Vec<String>,
+    pub removed_folders: BTreeSet<GitPath>,
 }
 
 impl Store {
@@ -72,12 +72,15 @@ impl Store {
         })
     }
 
-    /// Whether the reflog shows that `branch` moved after it was created.
-    pub fn has_moved(&self, branch: &FullRef) -> Result<bool> {
-        let reflog = self
+    /// How many commits of `head` none of the `holders` has.
+    pub fn count_beyond(&self, head: ObjectId, holders: &[ObjectId]) -> Result<usize> {
+        let count = self
             .query("rev-list")
-            .args(["-g", "-n2", branch.as_str(), "--"]);
-        Ok(reflog.run()?.ids()?.len() > 1)
+            .arg("--count")
+            .ids([head])
+            .arg("--not");
+        let count = count.ids(holders.iter().copied()).arg("--");
+        count.run()?.parse(|text| text.parse().ok())
     }
 
     /// The commit that a revision such as `HEAD~2` names, if any.
@@ -89,30 +92,6 @@ impl Store {
         found
             .map(|reply| reply.parse(|text| text.parse().ok()))
             .transpose()
-    }
-
-    /// The last few commits after `since` and up to `tip` that added or removed `blob`.
-    pub fn commits_touching(
-        &self,
-        blob: ObjectId,
-        since: ObjectId,
-        tip: ObjectId,
-    ) -> Result<Vec<ObjectId>> {
-        self.query("log")
-            .args([
-                "--format=%H",
-                "--no-show-signature",
-                "--no-patch",
-                "--no-renames",
-                "-n8",
-            ])
-            .args([
-                format!("--find-object={blob}"),
-                format!("{since}..{tip}"),
-                "--".into(),
-            ])
-            .run()?
-            .ids()
     }
 
     pub fn tree_of(&self, commit: ObjectId) -> Result<ObjectId> {
@@ -142,7 +121,7 @@ impl Store {
     }
 
     pub fn diff(&self, before: ObjectId, after: ObjectId) -> Result<Diff> {
-        diff_through(self.query("diff-tree"), before, after)
+        diff_through(self.query("diff-tree"), before, after, None)
     }
 }
 
@@ -150,6 +129,7 @@ pub(super) fn diff_through(
     diff_tree: super::invocation::Invocation,
     before: ObjectId,
     after: ObjectId,
+    pathspec: Option<&str>,
 ) -> Result<Diff> {
     let mut diff = Diff::default();
     if before == after {
@@ -166,13 +146,14 @@ pub(super) fn diff_through(
         ])
         .ids([before, after])
         .arg("--")
+        .args(pathspec)
         .list(parse_path)?;
     while let Some(header) = fields.pull()? {
         let (delta, path) = (parse_delta(&header).zip(fields.pull()?))
-            .ok_or_else(|| unexpected("diff-tree", header.as_bytes()))?;
+            .ok_or_else(|| unexpected("diff-tree", &header))?;
         let is_folder = |side: Option<Object>| side.is_some_and(|it| it.mode == FileMode::Tree);
         if is_folder(delta.before) && delta.after.is_none() {
-            diff.removed_folders.push(path);
+            diff.removed_folders.insert(path);
         } else if !is_folder(delta.after) {
             diff.files.insert(path, delta);
         }
@@ -181,12 +162,8 @@ pub(super) fn diff_through(
 }
 
 /// Parses `:MODE MODE ID ID STATUS`.
-pub(super) fn parse_delta(header: &str) -> Option<Delta> {
-    let fields: Vec<_> = header
-        .strip_prefix(':')?
-        .split(' ')
-        .map(str::as_bytes)
-        .collect();
+pub(super) fn parse_delta(header: &[u8]) -> Option<Delta> {
+    let fields = Vec::from_iter(header.strip_prefix(b":")?.split(|byte| *byte == b' '));
     let [old_mode, new_mode, old_id, new_id, _] = fields[..] else {
         return None;
     };

@@ -2,17 +2,19 @@
 
 use std::collections::HashSet;
 
+use super::attributes::ATTRIBUTE_FILES;
 use super::entry::{parse_index_entry, parse_path};
 use super::invocation::Invocation;
 use super::{IndexEntry, Listing, Repository};
 use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::git_path::GitPath;
 use crate::object_id::ObjectId;
 use crate::text::ShellCommand;
 
 /// Paths that are neither tracked nor ignored. A folder ends in `/`.
 #[derive(Debug, Default)]
 pub(crate) struct Untracked {
-    pub paths: Vec<String>,
+    pub paths: Vec<GitPath>,
     /// Places that Git could not read. It only warns about them, and exits 0.
     pub blind_spots: Vec<Diagnostic>,
 }
@@ -24,10 +26,18 @@ impl Repository {
             .list(parse_index_entry)
     }
 
+    /// The index's `.gitattributes` files. Git reads one from there if it is not checked out.
+    pub(super) fn attribute_entries(&self) -> Result<Vec<IndexEntry>> {
+        self.ls_files()
+            .args(["-v", "--stage", "--", ATTRIBUTE_FILES])
+            .list(parse_index_entry)?
+            .collect()
+    }
+
     /// Paths of `commit` that the next commit would delete. That includes those marked with
     /// `git add -N`, which pass for empty files in [`Self::index_entries`].
-    pub fn staged_deletions(&self, commit: ObjectId) -> Result<HashSet<String>> {
-        self.strict("diff-index")
+    pub fn staged_deletions(&self, commit: ObjectId) -> Result<HashSet<GitPath>> {
+        self.literal("diff-index")
             .args(["--cached", "--ita-invisible-in-index", "--diff-filter=D"])
             .args([
                 "--name-only",
@@ -84,6 +94,7 @@ impl Repository {
 
     pub(super) fn ls_files(&self) -> Invocation {
         // Without `--sparse`, Git expands a sparse index and writes trees as it does.
-        self.strict("ls-files").args(["-z", "--sparse"])
+        let sparse = (!self.expands_sparse_index()).then_some("--sparse");
+        self.literal("ls-files").arg("-z").args(sparse)
     }
 }

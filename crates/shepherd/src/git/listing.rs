@@ -3,20 +3,18 @@
 use std::io::{BufRead, BufReader, Read};
 
 use super::invocation::{Invocation, Reply, Running, broken, too_large, unexpected};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::Result;
 use crate::text::MIB;
 
-/// Why a record was not accepted.
+/// A record that does not have the expected form.
 #[derive(Debug, PartialEq)]
-pub(super) enum BadRecord {
-    Malformed,
-    Unsupported(Diagnostic),
-}
+pub(super) struct Malformed;
 
-pub(super) type Parser<T> = fn(&[u8]) -> Result<T, BadRecord>;
+pub(super) type Parser<T> = fn(&[u8]) -> Result<T, Malformed>;
 
-/// Splits a stream at NUL bytes and parses each piece.
+/// Splits a stream at `terminator` and parses each piece.
 struct Records<R, T> {
+    terminator: u8,
     verb: &'static str,
     source: R,
     parse: Parser<T>,
@@ -28,14 +26,13 @@ impl<R: BufRead, T> Records<R, T> {
         self.buffer.clear();
         (&mut self.source)
             .take(MIB as u64 + 1)
-            .read_until(0, &mut self.buffer)
+            .read_until(self.terminator, &mut self.buffer)
             .map_err(|error| broken(self.verb, error))?;
         match self.buffer.split_last() {
             None => Ok(None),
-            Some((0, record)) => (self.parse)(record).map(Some).map_err(|bad| match bad {
-                BadRecord::Malformed => unexpected(self.verb, record),
-                BadRecord::Unsupported(problem) => problem,
-            }),
+            Some((last, record)) if *last == self.terminator => (self.parse)(record)
+                .map(Some)
+                .map_err(|Malformed| unexpected(self.verb, record)),
             Some(_) if self.buffer.len() > MIB => Err(too_large(self.verb)),
             Some(_) => Err(unexpected(self.verb, &self.buffer)),
         }
@@ -54,9 +51,19 @@ pub(crate) struct Listing<T> {
 
 impl Invocation {
     pub fn list<T>(self, parse: Parser<T>) -> Result<Listing<T>> {
+        self.list_split_at(0, parse)
+    }
+
+    /// For a command that has no `-z`, and prints no path.
+    pub fn list_lines<T>(self, parse: Parser<T>) -> Result<Listing<T>> {
+        self.list_split_at(b'\n', parse)
+    }
+
+    fn list_split_at<T>(self, terminator: u8, parse: Parser<T>) -> Result<Listing<T>> {
         let running = self.start()?;
         Ok(Listing {
             records: Records {
+                terminator,
                 verb: running.verb,
                 source: BufReader::with_capacity(64 * 1024, running),
                 parse,

@@ -107,11 +107,9 @@ impl Mirror {
             ObjectFormat::Sha256 => "--object-format=sha256",
         };
         let init = mirror.command("init");
-        let reply = init.args(["--bare", "--template=", format]).reply()?;
-        if reply.code != Some(0) {
-            git.check_supported()?;
-        }
-        reply.success().map(|_| mirror)
+        init.args(["--bare", "--template=", format])
+            .run()
+            .map(|_| mirror)
     }
 
     /// What the remote says that these refs name. One that it lacks is left out.
@@ -167,7 +165,7 @@ impl Mirror {
     }
 
     fn command(&self, verb: &'static str) -> Invocation {
-        let command = self.git.strict(self.folder.path(), verb);
+        let command = self.git.literal(self.folder.path(), verb);
         let command = command.without_env(&TOKEN_VARIABLES);
         let command = ENV.iter().fold(command, |it, (name, to)| it.env(name, to));
         command.env("GIT_DIR", self.folder.path())

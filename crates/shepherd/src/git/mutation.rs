@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::Store;
+use super::{CryptKeys, Store, advice};
 use crate::diagnostic::Result;
 use crate::object_id::ObjectId;
 use crate::refname::FullRef;
@@ -15,6 +15,7 @@ pub(crate) enum WorktreeChange<'a> {
         path: &'a Path,
         branch: &'a FullRef,
         start: &'a BranchStart,
+        keys: Option<&'a CryptKeys>,
     },
     /// `force` overrules Git's own check, which objects to things that are proven safe.
     Remove { path: &'a Path, force: bool },
@@ -34,6 +35,7 @@ impl WorktreeChange<'_> {
         ShellCommand::new("git")
             .arg("-C")
             .arg(repository)
+            .args(self.options(repository))
             .arg("worktree")
             .args(self.args())
     }
@@ -42,10 +44,20 @@ impl WorktreeChange<'_> {
     pub fn run(&self, store: &Store, repository: &Path) -> Result<()> {
         store
             .git()
-            .as_user(repository, "worktree")
+            .as_user(repository, self.options(repository), "worktree")
             .args(self.args())
             .run()
             .map(drop)
+    }
+
+    fn options(&self, repository: &Path) -> Vec<OsString> {
+        let bare = advice::name_if_bare(repository).map(OsString::from);
+        match self {
+            Self::Add {
+                keys: Some(keys), ..
+            } => bare.into_iter().chain(keys.lend()).collect(),
+            _ => Vec::from_iter(bare),
+        }
     }
 
     fn args(&self) -> Vec<OsString> {
@@ -57,6 +69,7 @@ impl WorktreeChange<'_> {
                 path,
                 branch,
                 start,
+                ..
             } => match start {
                 BranchStart::Existing => (words(&["add"]), path, Some(branch.short().to_owned())),
                 BranchStart::At(commit, _) => (

@@ -6,9 +6,11 @@ use crate::diagnostic::{Code, Result};
 impl Repository {
     /// Why `git apply` would refuse the patch. It runs at the top level, or it would skip paths.
     pub fn objection_to_patch(&self, patch: &[u8]) -> Result<Option<String>> {
-        let check =
-            self.strict("apply")
-                .args(["--check", "--whitespace=nowarn", "--no-ignore-whitespace"]);
+        let check = self.literal("apply").args([
+            "--check",
+            "--whitespace=nowarn",
+            "--no-ignore-whitespace",
+        ]);
         let reply = check.bytes(patch.to_vec()).reply()?;
         Ok((reply.code != Some(0)).then(|| reply.failure(Code::GitFailed).message))
     }

@@ -3,14 +3,16 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::invocation::Invocation;
+use super::user_config::UserConfig;
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::process::{Cancel, Input, Launch};
 use crate::text::ShellCommand;
 
 const NO_LAZY_FETCH: &str = "--no-lazy-fetch";
-const REQUIREMENT: &str = "Shepherd needs Git 2.45 or later, with --no-lazy-fetch";
+const OLDEST: (u32, u32) = (2, 39);
 
 const ALWAYS_ENV: [(&str, &str); 5] = [
     ("GIT_OPTIONAL_LOCKS", "0"),
@@ -20,6 +22,10 @@ const ALWAYS_ENV: [(&str, &str); 5] = [
     // Untranslated messages, without changing the locale that filters run in.
     ("LANGUAGE", "en"),
 ];
+
+/// Security releases of old lines honour the first. The second makes any fetch fail in the rest.
+const NO_FETCH_ENV: [(&str, &str); 2] =
+    [("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "none")];
 
 /// Variables that would point Git at another repository, as they do inside a Git hook.
 pub(crate) const LOCATION_ENV: [&str; 6] = [
@@ -38,7 +44,7 @@ const ALWAYS_CONFIG: [(&str, &str); 2] = [
 ];
 
 /// Switches off what lets Git answer from a cache or an overlay, or overlook a difference.
-const STRICT_CONFIG: [(&str, &str); 8] = [
+const LITERAL_CONFIG: [(&str, &str); 8] = [
     ("core.commitGraph", "false"),
     ("core.fileMode", "true"),
     ("core.ignoreStat", "false"),
@@ -50,66 +56,157 @@ const STRICT_CONFIG: [(&str, &str); 8] = [
     ("sparse.expectFilesOutsideOfPatterns", "true"),
 ];
 
+/// What to do about a state that only a closer look can settle, such as a sparse checkout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Rules {
+    /// Call the state unknown. Only `lane-check` does.
+    Strict,
+    /// Look.
+    Everyday,
+}
+
+/// Between 2.39 and 2.45 Git gained several features, and ignores some of them in silence. A Git in
+/// that range is spoken to as 2.39, so that there are two dialects to test and not seven.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    Old,
+    Current,
+}
+
 /// The user's Git, and when to give up on it.
 #[derive(Clone, Debug)]
 pub(crate) struct Git {
     program: PathBuf,
     cancel: Cancel,
+    rules: Rules,
+    dialect: Dialect,
+    user_config: Arc<UserConfig>,
 }
 
 impl Git {
-    /// Finds Git on `PATH`. It is not probed yet: every invocation leads with
-    /// `--no-lazy-fetch`, so a Git that lacks it stops before it opens a repository.
+    /// Finds Git on `PATH`, and asks which dialect it speaks.
     pub fn locate(cancel: Cancel) -> Result<Self> {
-        let program = which::which("git").map_err(|_| {
-            let message = format!("there is no git on PATH; {REQUIREMENT}");
-            Diagnostic::new(Code::GitMissing, message)
-        })?;
-        Ok(Self { program, cancel })
+        let mut git = Self::unprobed(cancel, Rules::Everyday)?;
+        if git.version()?.is_none() {
+            git.dialect = Dialect::Old;
+            if git.version()?.is_none_or(|version| version < OLDEST) {
+                return Err(git.too_old("Shepherd needs Git 2.39 or later"));
+            }
+        }
+        git.user_config = Arc::new(UserConfig::from_environment()?);
+        Ok(git)
     }
 
-    /// Tells a Git that is too old from one that failed for another reason.
+    /// The Git of `lane-check`, which inherits no `GIT_` variable. There is no probe: every
+    /// invocation leads with `--no-lazy-fetch`, so an older Git stops before it opens a repository.
+    pub fn locate_strict(cancel: Cancel) -> Result<Self> {
+        Self::unprobed(cancel, Rules::Strict)
+    }
+
+    fn unprobed(cancel: Cancel, rules: Rules) -> Result<Self> {
+        let program = which::which("git").map_err(|_| {
+            let message =
+                "there is no git on PATH; Shepherd needs Git 2.39 or later, and lane-check 2.45";
+            Diagnostic::new(Code::GitMissing, message)
+        })?;
+        Ok(Self {
+            program,
+            cancel,
+            rules,
+            dialect: Dialect::Current,
+            user_config: Arc::default(),
+        })
+    }
+
+    /// `None` if Git does not understand the question in this dialect.
+    fn version(&self) -> Result<Option<(u32, u32)>> {
+        let reply = self.literal(Path::new("/"), "version").reply()?;
+        let parse = |text: &str| {
+            let mut numbers = text
+                .strip_prefix("git version ")?
+                .split('.')
+                .map(str::parse);
+            numbers.next()?.ok().zip(numbers.next()?.ok())
+        };
+        Ok(reply.success().and_then(|it| it.parse(parse)).ok())
+    }
+
+    /// Tells an unprobed Git that is too old from one that failed for another reason.
     pub fn check_supported(&self) -> Result<()> {
-        if self.strict(Path::new("/"), "version").reply()?.code == Some(0) {
+        if self.rules == Rules::Everyday || self.version()?.is_some() {
             return Ok(());
         }
-        let problem = Diagnostic::new(Code::GitTooOld, format!("is too old; {REQUIREMENT}"));
-        Err(problem
+        Err(self.too_old("lane-check needs Git 2.45 or later, with --no-lazy-fetch"))
+    }
+
+    fn too_old(&self, requirement: &str) -> Diagnostic {
+        Diagnostic::new(Code::GitTooOld, format!("is too old; {requirement}"))
             .at(&self.program)
-            .try_running(ShellCommand::new("git").arg("version")))
+            .try_running(ShellCommand::new("git").arg("version"))
     }
 
     pub fn cancel(&self) -> Cancel {
         self.cancel
     }
 
+    pub fn rules(&self) -> Rules {
+        self.rules
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.dialect
+    }
+
+    /// The same Git, deaf to the configuration that the environment names.
+    pub(super) fn without_user_config(&self) -> Self {
+        Self {
+            user_config: Arc::default(),
+            ..self.clone()
+        }
+    }
+
     /// An invocation that sees what is really stored.
-    pub(super) fn strict(&self, folder: &Path, verb: &'static str) -> Invocation {
+    pub(super) fn literal(&self, folder: &Path, verb: &'static str) -> Invocation {
         self.as_configured(folder, verb)
             .env("GIT_NO_REPLACE_OBJECTS", "1")
-            .configs(STRICT_CONFIG)
+            .configs(LITERAL_CONFIG)
     }
 
     /// An invocation that believes the repository's configuration, as the user's own would.
     pub(super) fn as_configured(&self, folder: &Path, verb: &'static str) -> Invocation {
-        let fixed = ALWAYS_ENV.map(|(name, value)| (name.into(), value.into()));
+        let (flag, no_fetch) = match self.dialect {
+            Dialect::Current => (Some(NO_LAZY_FETCH), &[][..]),
+            Dialect::Old => (None, &NO_FETCH_ENV[..]),
+        };
+        let fixed = ALWAYS_ENV.iter().chain(no_fetch);
+        let fixed = fixed.map(|(name, value)| (name.into(), value.into()));
         let inherited = std::env::vars_os().filter(|(name, _)| !is_git_variable(name));
+        let files = self.user_config.files.iter().cloned();
         let invocation = Invocation::new(
             verb,
             self.cancel,
             Launch {
                 program: self.program.clone(),
-                args: vec![NO_LAZY_FETCH.into(), verb.into()],
+                args: flag.into_iter().chain([verb]).map(Into::into).collect(),
                 folder: folder.to_owned(),
-                env: inherited.chain(fixed).collect(),
+                env: inherited.chain(files).chain(fixed).collect(),
                 input: Input::Nothing,
             },
         );
-        invocation.configs(ALWAYS_CONFIG)
+        // The last value wins, so the user's go first.
+        invocation
+            .configs(self.user_config.settings.iter().cloned())
+            .configs(ALWAYS_CONFIG)
     }
 
-    /// An invocation as the user would type it in `folder`: it may run hooks, fetch and prompt.
-    pub(super) fn as_user(&self, folder: &Path, verb: &'static str) -> Invocation {
+    /// An invocation as the user would type it in `folder`, with `options` before the verb. It may
+    /// run hooks, fetch and prompt.
+    pub(super) fn as_user(
+        &self,
+        folder: &Path,
+        options: Vec<std::ffi::OsString>,
+        verb: &'static str,
+    ) -> Invocation {
         let names_a_repository =
             |name: &OsStr| LOCATION_ENV.iter().any(|it| name.eq_ignore_ascii_case(it));
         Invocation::new(
@@ -117,7 +214,7 @@ impl Git {
             self.cancel,
             Launch {
                 program: self.program.clone(),
-                args: vec![verb.into()],
+                args: options.into_iter().chain([verb.into()]).collect(),
                 folder: folder.to_owned(),
                 env: std::env::vars_os()
                     .filter(|(name, _)| !names_a_repository(name))

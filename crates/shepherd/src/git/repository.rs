@@ -5,15 +5,15 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::Git;
 use super::config::Helpers;
 use super::invocation::Invocation;
 use super::scratch_objects::ScratchObjects;
-use super::store::{Store, resolved};
+use super::store::Store;
+use super::{Git, Rules};
 use crate::diagnostic::Result;
 use crate::fs;
 
-/// A [`Store`] with an index, a HEAD and files. Its paths are canonical and UTF-8.
+/// A [`Store`] with an index, a HEAD and files. Its paths are canonical.
 #[derive(Debug)]
 pub(crate) struct Repository {
     store: Store,
@@ -35,8 +35,20 @@ impl Deref for Repository {
 impl Repository {
     /// Asks Git which worktree `folder` lies in.
     pub fn discover(git: &Git, folder: &Path) -> Result<Self> {
-        let (store, [top]) = Store::discover_asking(git, folder, ["--show-toplevel"])?;
-        let top = resolved(&top)?;
+        Self::open(git, folder, &[])
+    }
+
+    /// Opens the worktree at `top`, whatever `core.bare` and `core.worktree` say.
+    pub fn at(git: &Git, top: &Path) -> Result<Self> {
+        Self::open(
+            git,
+            top,
+            &[("GIT_DIR", &top.join(".git")), ("GIT_WORK_TREE", top)],
+        )
+    }
+
+    fn open(git: &Git, folder: &Path, env: &[(&str, &Path)]) -> Result<Self> {
+        let (store, [top]) = Store::discover_asking(git, folder, env, ["--show-toplevel"])?;
         let may_be_sparse = fs::exists(&store.git_dir.join("info/sparse-checkout"))?;
         Ok(Self {
             quarantine: may_be_sparse
@@ -62,15 +74,33 @@ impl Repository {
         self.quarantine.is_some()
     }
 
+    /// Whether listings name every file of a sparse index. The quarantine takes what that writes.
+    pub(super) fn expands_sparse_index(&self) -> bool {
+        self.may_be_sparse() && !self.is_strict()
+    }
+
+    /// The patterns of a checkout that may be sparse.
+    pub fn sparse_patterns(&self) -> Result<Option<Vec<u8>>> {
+        fs::read_small(&self.git_dir().join("info/sparse-checkout"))
+    }
+
+    pub fn is_strict(&self) -> bool {
+        self.git().rules() == Rules::Strict
+    }
+
     /// Whether `git worktree add` made this worktree.
     pub fn is_linked(&self) -> bool {
         self.git_dir() != self.common_dir()
     }
 
-    pub(super) fn strict(&self, verb: &'static str) -> Invocation {
+    pub(super) fn literal(&self, verb: &'static str) -> Invocation {
         let exact_case = (!self.folds_case).then_some(("core.ignoreCase", "false"));
-        self.pin(self.git().strict(&self.top, verb))
+        self.pin(self.git().literal(&self.top, verb))
             .configs(exact_case)
+            .configs(
+                self.expands_sparse_index()
+                    .then_some(("index.sparse", "false")),
+            )
     }
 
     pub(super) fn as_configured(&self, verb: &'static str) -> Invocation {

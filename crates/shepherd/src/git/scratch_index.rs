@@ -10,6 +10,7 @@ use super::invocation::Invocation;
 use super::{IndexEntry, Object, Repository, advice};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs;
+use crate::git_path::GitPath;
 
 pub(super) const SCRATCH_CONFIG: [(&str, &str); 3] = [
     // A split index keeps its shared part in the repository.
@@ -26,13 +27,13 @@ impl Repository {
     /// that they have. No object is written.
     pub fn hash_through_git(
         &self,
-        paths: &[&str],
+        paths: &[&GitPath],
         entries: &[&IndexEntry],
-    ) -> Result<HashMap<String, Object>> {
+    ) -> Result<HashMap<GitPath, Object>> {
         let helpers = self.helpers()?;
         let folder = fs::scratch_folder(self.common_dir())?;
         let git = |verb| -> Invocation {
-            self.strict(verb)
+            self.literal(verb)
                 .env("GIT_INDEX_FILE", folder.path().join("index"))
                 .configs(SCRATCH_CONFIG)
                 .configs(ANY_NAME)
@@ -41,9 +42,12 @@ impl Repository {
         };
 
         // These entries carry no stat data, so Git has to read every file.
-        let entries = entries
-            .iter()
-            .map(|it| format!("{}\t{}", it.object, it.path));
+        let attributes = self
+            .may_be_sparse()
+            .then(|| self.attribute_entries())
+            .transpose()?;
+        let entries = (attributes.iter().flatten().chain(entries.iter().copied()))
+            .map(|it| [format!("{}\t", it.object).as_bytes(), &it.path].concat());
         git("update-index")
             .args(["-z", "--index-info"])
             .records(entries)
@@ -80,6 +84,6 @@ impl Repository {
 }
 
 /// Whether one of Git's conversion errors is about `path`.
-fn names(stderr: &str, path: &str) -> bool {
+fn names(stderr: &str, path: &GitPath) -> bool {
     stderr.contains(&format!("fatal: {path}: ")) || stderr.contains(&format!(" '{path}' "))
 }

@@ -1,48 +1,67 @@
 //! Merges in a scratch object store, which reads the real one as its alternate.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::entry::{parse_path, parse_tree_entry};
+use super::attributes::ATTRIBUTE_FILES;
+use super::entry::{check_contained, parse_path, parse_tree_entry};
 use super::history::diff_through;
 use super::invocation::{Invocation, unexpected};
 use super::scratch_index::SCRATCH_CONFIG;
 use super::scratch_objects::ScratchObjects;
-use super::{Diff, FileMode, Repository, Store, TreeEntry};
-use crate::diagnostic::Result;
+use super::{Dialect, Diff, FileMode, Repository, Store, TreeEntry};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::git_path::GitPath;
+use crate::home;
 use crate::object_id::ObjectId;
+use crate::parallel::Memo;
 
-pub(crate) struct Simulation<'a> {
-    store: &'a Store,
+pub(crate) struct Simulation {
+    store: Store,
     objects: ScratchObjects,
+    /// For an old Git: a folder with the attribute files of each commit that was merged into.
+    attributes: Memo<ObjectId, Result<PathBuf>>,
 }
 
+#[derive(Clone, Debug)]
 pub(crate) enum Merge {
     Clean(ObjectId),
-    /// The paths in conflict. Some kinds of conflict name none.
-    Conflict(Vec<String>),
+    /// The tree with conflict markers, and the paths in conflict. Some conflicts name none.
+    Conflict(ObjectId, Vec<GitPath>),
 }
 
-impl<'a> Simulation<'a> {
-    pub fn new(store: &'a Store) -> Result<Self> {
+impl Simulation {
+    pub fn new(store: &Store) -> Result<Self> {
         let objects = ScratchObjects::beside(store)?;
-        Ok(Self { store, objects })
+        Ok(Self {
+            store: store.clone(),
+            objects,
+            attributes: Memo::default(),
+        })
     }
 
     /// Merges `theirs` into `ours`, under the attributes of `ours` as a real merge would.
     pub fn merge(&self, ours: ObjectId, theirs: ObjectId) -> Result<Merge> {
-        let merge = self
-            .git("merge-tree")
-            .env("GIT_ATTR_SOURCE", ours.to_string())
+        let merge = match self.store.git().dialect() {
+            Dialect::Current => self
+                .git("merge-tree")
+                .env("GIT_ATTR_SOURCE", ours.to_string()),
+            // It would ignore that variable, and it reads the attribute files where it runs.
+            Dialect::Old => {
+                let folder = self.attributes.get(ours, || self.export_attributes(ours))?;
+                self.git_in(&folder, "merge-tree")
+            }
+        };
+        let merge = merge
             .args(["--write-tree", "-z", "--name-only", "--no-messages"])
             .ids([ours, theirs]);
         let mut listing = merge.list(parse_path)?.tolerating_exit(1);
-        let fields: Vec<String> = listing.collect()?;
+        let fields: Vec<GitPath> = listing.collect()?;
         // Git also exits 1 when it cannot merge at all, and then prints no tree.
-        let tree = fields.first().and_then(|id| id.parse().ok());
+        let tree = fields.first().and_then(|id| ObjectId::from_hex(id));
         let tree = tree.ok_or_else(|| unexpected("merge-tree", listing.warnings().as_bytes()))?;
         Ok(match listing.exited_with(0) {
             true => Merge::Clean(tree),
-            false => Merge::Conflict(fields.into_iter().skip(1).collect()),
+            false => Merge::Conflict(tree, fields.into_iter().skip(1).collect()),
         })
     }
 
@@ -68,23 +87,58 @@ impl<'a> Simulation<'a> {
     }
 
     pub fn diff(&self, before: ObjectId, after: ObjectId) -> Result<Diff> {
-        diff_through(self.git("diff-tree"), before, after)
+        diff_through(self.git("diff-tree"), before, after, None)
     }
 
-    /// Writes the files of `tree` into the empty folder `into`, and gives its gitlinks.
+    fn export_attributes(&self, commit: ObjectId) -> Result<PathBuf> {
+        let folder = self.objects.folder().join(commit.to_string());
+        home::create_private(&folder)?;
+        let nothing = self.store.format().hash("tree", b"");
+        let found = diff_through(
+            self.git("diff-tree"),
+            nothing,
+            commit,
+            Some(ATTRIBUTE_FILES),
+        )?;
+        for (path, delta) in found.files {
+            let Some(file) = delta.after.filter(|it| it.mode.is_file()) else {
+                continue;
+            };
+            let (parent, name) = check_contained(&path)?.split_name();
+            let parent = folder.join(GitPath::from(parent));
+            let rules = self
+                .git("cat-file")
+                .arg("blob")
+                .ids([file.id])
+                .run()?
+                .stdout;
+            home::create_private(&parent)?;
+            std::fs::write(parent.join(GitPath::from(name)), rules)
+                .map_err(|error| Diagnostic::io("write it", parent, error))?;
+        }
+        Ok(folder)
+    }
+
+    /// Writes the files of `tree` into the empty folder `into`, and gives the tree's gitlinks. With
+    /// `is_sparse`, it leaves out what `settings_of` leaves out.
     pub fn export(
         &self,
         tree: ObjectId,
         settings_of: &Repository,
+        is_sparse: bool,
         into: &Path,
     ) -> Result<Vec<TreeEntry>> {
         (self
             .objects
-            .redirect(settings_of.git().strict(into, "read-tree")))
+            .redirect(settings_of.git().literal(into, "read-tree")))
         .env("GIT_DIR", settings_of.git_dir())
         .env("GIT_WORK_TREE", into)
         .env("GIT_INDEX_FILE", self.objects.folder().join("index"))
-        .configs(SCRATCH_CONFIG)
+        .configs(
+            SCRATCH_CONFIG
+                .into_iter()
+                .filter(|(key, _)| !is_sparse || *key != "core.sparseCheckout"),
+        )
         .configs(settings_of.helpers()?.silenced_hooks.iter().cloned())
         .args(["--reset", "-u", "--no-recurse-submodules"])
         .ids([tree])
@@ -101,9 +155,10 @@ impl<'a> Simulation<'a> {
 
     /// It runs in the scratch folder, since merge drivers put temporary files where they run.
     fn git(&self, verb: &'static str) -> Invocation {
-        let folder = self.objects.folder();
-        (self.objects.redirect(self.store.query_in(folder, verb)))
-            .env("GIT_WORK_TREE", folder)
-            .env("GIT_INDEX_FILE", folder.join("no-index"))
+        self.git_in(self.objects.folder(), verb)
+    }
+
+    fn git_in(&self, folder: &Path, verb: &'static str) -> Invocation {
+        self.objects.redirect(self.store.query_in(folder, verb))
     }
 }

@@ -4,16 +4,17 @@ use std::collections::HashSet;
 
 use super::Repository;
 use super::entry::parse_path;
-use super::listing::BadRecord;
+use super::listing::Malformed;
 use crate::diagnostic::Result;
+use crate::git_path::GitPath;
 
 /// The paths in each column of `git status --porcelain`.
 #[derive(Debug, Default)]
 pub(crate) struct PlainStatus {
-    pub staged: HashSet<String>,
-    pub unstaged: HashSet<String>,
+    pub staged: HashSet<GitPath>,
+    pub unstaged: HashSet<GitPath>,
     /// A folder ends in `/`.
-    pub untracked: HashSet<String>,
+    pub untracked: HashSet<GitPath>,
     /// The user's own status asks a file system monitor, and so may show less than this.
     pub may_show_less: bool,
 }
@@ -25,10 +26,10 @@ impl PlainStatus {
 }
 
 /// Parses `XY PATH`.
-pub(super) fn parse_line(record: &[u8]) -> Result<([u8; 2], String), BadRecord> {
+pub(super) fn parse_line(record: &[u8]) -> Result<([u8; 2], GitPath), Malformed> {
     match record {
         [staged, unstaged, b' ', path @ ..] => Ok(([*staged, *unstaged], parse_path(path)?)),
-        _ => Err(BadRecord::Malformed),
+        _ => Err(Malformed),
     }
 }
 

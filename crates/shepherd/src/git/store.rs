@@ -1,9 +1,12 @@
 //! A repository's refs and objects, with or without a worktree.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::Git;
 use super::invocation::{Invocation, unexpected};
+use super::worktrees::linked_folders;
+use super::{Dialect, Git, Rules};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs;
 use crate::object_id::ObjectFormat;
@@ -22,8 +25,8 @@ const QUESTIONS: [&str; 5] = [
     "--is-shallow-repository",
 ];
 
-/// What all the worktrees of a repository share. Its paths are canonical and UTF-8.
-#[derive(Debug)]
+/// What all the worktrees of a repository share. Its paths are canonical.
+#[derive(Clone, Debug)]
 pub(crate) struct Store {
     git: Git,
     pub(super) git_dir: PathBuf,
@@ -38,15 +41,32 @@ pub(crate) struct Store {
 impl Store {
     /// Asks Git which repository `folder` lies in. It may be bare.
     pub fn discover(git: &Git, folder: &Path) -> Result<Self> {
-        Self::discover_asking(git, folder, []).map(|(store, [])| store)
+        let discover =
+            |folder: &Path| Self::discover_asking(git, folder, &[], []).map(|(store, [])| store);
+        discover(folder).or_else(|refusal| {
+            // Under `safe.bareRepository=explicit` Git will not find a Git directory from inside,
+            // since a clone could have delivered that folder. No clone delivers a worktree's `.git`.
+            let folder = fs::canonical(folder).ok().filter(|it| is_git_dir(it));
+            let through_worktree = folder.and_then(|folder| {
+                let mut stores =
+                    (linked_folders(&folder).into_iter()).filter_map(|it| discover(&it).ok());
+                let store = stores.find(|store| store.common_dir == folder)?;
+                Some(Self {
+                    git_dir: folder,
+                    ..store
+                })
+            });
+            through_worktree.ok_or(refusal)
+        })
     }
 
-    /// Also puts `more` questions to the same `rev-parse`.
+    /// Also puts `more` questions to the same `rev-parse`, which gets the variables `env`.
     pub(super) fn discover_asking<const N: usize>(
         git: &Git,
         folder: &Path,
+        env: &[(&str, &Path)],
         more: [&str; N],
-    ) -> Result<(Self, [String; N])> {
+    ) -> Result<(Self, [PathBuf; N])> {
         let not_a_worktree = |problem: Diagnostic| {
             let list = ShellCommand::new("git").args(["worktree", "list"]);
             problem.at(folder).try_running(list)
@@ -55,16 +75,18 @@ impl Store {
             let message = format!("cannot enter the folder: {error}");
             return Err(not_a_worktree(Diagnostic::new(Code::NotAWorktree, message)));
         }
-        let reply = git
-            .strict(folder, "rev-parse")
-            .arg("--path-format=absolute")
-            .args(
-                QUESTIONS
-                    .into_iter()
-                    .chain(more)
-                    .flat_map(|it| [it, SEPARATOR]),
-            )
-            .reply()?;
+        let ask = git.literal(folder, "rev-parse");
+        let reply = (env
+            .iter()
+            .fold(ask, |ask, (name, value)| ask.env(name, value)))
+        .arg("--path-format=absolute")
+        .args(
+            QUESTIONS
+                .into_iter()
+                .chain(more)
+                .flat_map(|it| [it, SEPARATOR]),
+        )
+        .reply()?;
         if reply.code != Some(0) {
             git.check_supported()?;
             return Err(match reply.stderr.contains("safe.directory") {
@@ -77,26 +99,30 @@ impl Store {
                 false => not_a_worktree(reply.failure(Code::NotAWorktree)),
             });
         }
-        let text = str::from_utf8(&reply.stdout).map_err(|_| not_utf8(folder))?;
-        let answers: Vec<_> = text.split_terminator(&format!("\n{SEPARATOR}\n")).collect();
+        let answers = split_answers(&reply.stdout);
         let garbled = || unexpected("rev-parse", &reply.stdout);
         let ([git_dir, common_dir, format, ref_format, shallow], more) =
             answers.split_first_chunk().ok_or_else(garbled)?;
+        let resolve = |path: &[u8]| match fs::canonical(Path::new(OsStr::from_bytes(path)))? {
+            path if git.rules() == Rules::Strict && path.to_str().is_none() => Err(not_utf8(&path)),
+            path => Ok(path),
+        };
         let store = Self {
             git: git.clone(),
-            git_dir: resolved(git_dir)?,
-            common_dir: resolved(common_dir)?,
+            git_dir: resolve(git_dir)?,
+            common_dir: resolve(common_dir)?,
             format: match *format {
-                "sha1" => ObjectFormat::Sha1,
-                "sha256" => ObjectFormat::Sha256,
+                b"sha1" => ObjectFormat::Sha1,
+                b"sha256" => ObjectFormat::Sha256,
                 _ => return Err(garbled()),
             },
-            uses_reftable: *ref_format != "files",
-            is_shallow: *shallow == "true",
+            // An old Git has only files, and echoes the question.
+            uses_reftable: git.dialect() == Dialect::Current && *ref_format != b"files",
+            is_shallow: *shallow == b"true",
             routine_warnings: reply.stderr.clone(),
         };
-        let more = <[&str; N]>::try_from(more).map_err(|_| garbled())?;
-        Ok((store, more.map(str::to_owned)))
+        let more: Vec<_> = more.iter().map(|it| resolve(it)).collect::<Result<_>>()?;
+        Ok((store, more.try_into().map_err(|_| garbled())?))
     }
 
     pub fn git(&self) -> &Git {
@@ -121,16 +147,27 @@ impl Store {
     }
 
     pub(super) fn query_in(&self, folder: &Path, verb: &'static str) -> Invocation {
-        self.git.strict(folder, verb).env("GIT_DIR", &self.git_dir)
+        // Some commands load the index for nothing, and an old Git writes trees as it loads a
+        // sparse one.
+        (self.git.literal(folder, verb))
+            .env("GIT_DIR", &self.git_dir)
+            .env("GIT_WORK_TREE", folder)
+            .env("GIT_INDEX_FILE", self.git_dir.join("no-such-index"))
     }
 }
 
-pub(super) fn resolved(path: &str) -> Result<PathBuf> {
-    let path = fs::canonical(Path::new(path))?;
-    match path.to_str() {
-        Some(_) => Ok(path),
-        None => Err(not_utf8(&path)),
-    }
+/// Whether `folder` is itself a Git directory, as a bare repository is.
+pub(super) fn is_git_dir(folder: &Path) -> bool {
+    let has = |name| folder.join(name).exists();
+    !has(".git") && has("HEAD") && has("objects")
+}
+
+fn split_answers(output: &[u8]) -> Vec<&[u8]> {
+    let separator = format!("\n{SEPARATOR}\n");
+    let mut start = 0;
+    let ends = memchr::memmem::find_iter(output, &separator);
+    ends.map(|end| &output[std::mem::replace(&mut start, end + separator.len())..end])
+        .collect()
 }
 
 fn not_utf8(path: &Path) -> Diagnostic {

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::listing::BadRecord;
+use super::listing::Malformed;
 use super::{Repository, Store};
 use crate::diagnostic::Result;
 use crate::fs;
@@ -14,9 +14,9 @@ use crate::refname::FullRef;
 /// Files in which an operation names the branches that it will move or return to.
 const BRANCH_CLAIMS: [&str; 4] = [
     "rebase-merge/head-name",
-    "rebase-merge/update-refs",
     "rebase-apply/head-name",
     "BISECT_START",
+    "rebase-merge/update-refs",
 ];
 
 /// One entry of `git worktree list`. The main worktree comes first.
@@ -43,7 +43,7 @@ pub(super) enum Attribute {
     Other,
 }
 
-pub(super) fn parse_attribute(record: &[u8]) -> Result<Attribute, BadRecord> {
+pub(super) fn parse_attribute(record: &[u8]) -> Result<Attribute, Malformed> {
     let mut parts = record.splitn(2, |byte| *byte == b' ');
     Ok(match (parts.next(), parts.next()) {
         (Some(b"worktree"), Some(path)) => Attribute::Worktree(OsStr::from_bytes(path).into()),
@@ -89,26 +89,72 @@ impl Store {
     /// The Git directory and path of each worktree that is rebasing or bisecting `branch`. Git
     /// lists those as detached.
     pub fn worktrees_operating_on(&self, branch: &FullRef) -> Result<Vec<(PathBuf, PathBuf)>> {
-        let names = [branch.as_str(), branch.short()].map(str::as_bytes);
-        let mut git_dirs = fs::children(&self.common_dir().join("worktrees"))?;
-        git_dirs.push(self.common_dir().to_owned());
-
         let mut worktrees = Vec::new();
-        for git_dir in git_dirs {
-            for claim in BRANCH_CLAIMS {
-                let text = fs::read_small(&git_dir.join(claim))?.unwrap_or_default();
-                if text
-                    .split(|byte| *byte == b'\n')
-                    .any(|line| names.contains(&line))
-                {
-                    let path = worktree_of(&git_dir)?.unwrap_or(without_dot_git(&git_dir));
-                    worktrees.push((fs::canonical(&git_dir)?, path));
-                    break;
-                }
+        for git_dir in self.git_dirs()? {
+            if claimed_branches(&git_dir)?.contains(branch) {
+                let path = worktree_of(&git_dir)?.unwrap_or(without_dot_git(&git_dir));
+                worktrees.push((fs::canonical(&git_dir)?, path));
             }
         }
         Ok(worktrees)
     }
+
+    /// The branch to which the worktree at `folder` returns when its rebase or bisection ends.
+    pub fn suspended_branch(&self, folder: &Path) -> Option<FullRef> {
+        let git_dir = git_dir_of(folder)?;
+        let claims = claimed_branches(&git_dir).ok()?;
+        claims.into_iter().next()
+    }
+
+    /// Whether `folder` is a linked worktree of this repository, by the links in both directions.
+    pub fn has_worktree_at(&self, folder: &Path) -> bool {
+        git_dir_of(folder).is_some_and(|git_dir| {
+            git_dir.parent() == Some(&self.common_dir().join("worktrees"))
+                && worktree_of(&git_dir).is_ok_and(|it| it.as_deref() == Some(folder))
+        })
+    }
+
+    /// The Git directory of every worktree.
+    pub(super) fn git_dirs(&self) -> Result<Vec<PathBuf>> {
+        let mut git_dirs = fs::children(&self.common_dir().join("worktrees"))?;
+        git_dirs.insert(0, self.common_dir().to_owned());
+        Ok(git_dirs)
+    }
+}
+
+/// The branches that an operation will return to or move, its own first.
+fn claimed_branches(git_dir: &Path) -> Result<Vec<FullRef>> {
+    let mut branches = Vec::new();
+    for claim in BRANCH_CLAIMS {
+        let text = fs::read_small(&git_dir.join(claim))?.unwrap_or_default();
+        let parse = |line: &str| match claim {
+            "BISECT_START" if line.parse::<ObjectId>().is_err() => {
+                format!("refs/heads/{}", line.trim_start_matches("refs/heads/"))
+                    .parse()
+                    .ok()
+            }
+            _ => line.parse::<FullRef>().ok(),
+        };
+        branches.extend(String::from_utf8_lossy(&text).lines().filter_map(parse));
+    }
+    Ok(branches)
+}
+
+/// The canonical Git directory that `folder/.git` is or names, found without starting Git.
+pub(crate) fn git_dir_of(folder: &Path) -> Option<PathBuf> {
+    let dot_git = folder.join(".git");
+    if dot_git.is_dir() {
+        return dot_git.canonicalize().ok();
+    }
+    let link = fs::read_small(&dot_git).ok()??;
+    let target = link.strip_prefix(b"gitdir: ")?.trim_ascii_end();
+    folder.join(OsStr::from_bytes(target)).canonicalize().ok()
+}
+
+/// The folders of the linked worktrees that `common_dir` registers.
+pub(super) fn linked_folders(common_dir: &Path) -> Vec<PathBuf> {
+    let git_dirs = fs::children(&common_dir.join("worktrees")).unwrap_or_default();
+    (git_dirs.iter().filter_map(|it| worktree_of(it).ok()?)).collect()
 }
 
 impl Repository {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::board::{Board, Observation, Row};
+use crate::board::{Board, Detail, Facts, Observation};
 use crate::diagnostic::Result;
 use crate::inspect::{Options, Progress};
 use crate::process::Cancel;
@@ -13,16 +13,17 @@ const HEADING: &str = "Observed by Shepherd";
 
 pub(super) fn take(worktree: &Path) -> Result<(Observation, String)> {
     let project = Project::open(&crate::fs::canonical(worktree)?, Cancel::default())?;
-    let (board, progress) = (Board::new(&project, None), Progress::default());
-    let row = board.row(project.current()?, Options::reporting_to(&progress));
+    let progress = Progress::default();
+    let board = Board::new(&project, None, Options::reporting_to(&progress));
+    let status = board.status(project.current()?, Detail::Obstacles);
     Cancel::default().check()?;
-    let observation = Observation::from(&row);
-    let section = describe(&observation, &row);
+    let observation = Observation::from(&status);
+    let section = describe(&observation, &status.facts);
     Ok((observation, section))
 }
 
 /// It has no time in it, so that a retry on the same lane gives the same bytes.
-fn describe(seen: &Observation, row: &Row<'_>) -> String {
+fn describe(seen: &Observation, lane: &Facts) -> String {
     let known = |it: Option<String>| it.unwrap_or("unknown".into());
     let work = seen
         .dirty
@@ -39,16 +40,16 @@ fn describe(seen: &Observation, row: &Row<'_>) -> String {
         (
             "base",
             known(
-                row.base
+                lane.base
                     .as_ref()
                     .map(|it| format!("{} at {}", it.name, it.commit)),
             ),
         ),
         ("work", known(work)),
         ("scope", seen.scope.to_owned()),
-        ("checks", name_of(&row.evidence.state)),
+        ("checks", name_of(&lane.evidence.state)),
     ];
-    for check in &row.evidence.checks {
+    for check in &lane.evidence.checks {
         let command = check
             .command
             .as_ref()

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 pub(crate) use protocol::{Event, Input};
 
-use crate::board::Board;
+use crate::board::{Board, Detail};
 use crate::diagnostic::{Code, Diagnostic, Problems, Result};
 use crate::herd::{Address, Herd, Parcel};
 use crate::inspect::{Options, Progress};
@@ -83,10 +83,9 @@ impl Answer {
         let Some(lane) = lane else {
             return Ok(Vec::new());
         };
-        let (board, progress) = (Board::new(&project, None), Progress::default());
-        let found = board
-            .row(lane, Options::reporting_to(&progress))
-            .oversights();
+        let progress = Progress::default();
+        let board = Board::new(&project, None, Options::reporting_to(&progress));
+        let found = board.status(lane, Detail::Obstacles).oversights();
         let is_ours =
             |it: &Diagnostic| it.is_cancellation() || matches!(it.code, Code::GitFailed | Code::Io);
         let (ours, theirs): (Vec<_>, Vec<_>) = found.into_iter().partition(is_ours);

@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::git::IndexFlag;
+use crate::git_path::GitPath;
+
 /// How a path differs from HEAD. The serialized names are stable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -99,18 +102,30 @@ pub struct Change {
     pub hidden: Option<bool>,
     /// The innermost submodule that it lies in, relative to the lane.
     pub submodule: Option<String>,
+    /// `path` and `submodule` byte for byte.
+    #[serde(skip)]
+    pub(crate) exact_path: GitPath,
+    #[serde(skip)]
+    pub(crate) exact_submodule: Option<GitPath>,
+    /// The index flag that tells Git not to look at the file.
+    #[serde(skip)]
+    pub(crate) flag: Option<IndexFlag>,
 }
 
 /// The path that stands for a repository as a whole.
 pub(super) const WHOLE: &str = ".";
 
 impl Change {
-    pub(super) fn new(path: impl Into<String>, kind: ChangeKind) -> Self {
+    pub(crate) fn new(path: impl Into<GitPath>, kind: ChangeKind) -> Self {
+        let exact_path = path.into();
         Self {
-            path: path.into(),
+            path: exact_path.to_string(),
             kind,
             hidden: None,
             submodule: None,
+            exact_path,
+            exact_submodule: None,
+            flag: None,
         }
     }
 
@@ -120,31 +135,34 @@ impl Change {
 
     /// The top level of the repository that holds the change, given the lane's.
     pub(crate) fn repository(&self, top: &Path) -> PathBuf {
-        (self.submodule.as_ref()).map_or(top.to_owned(), |folder| top.join(folder))
+        (self.exact_submodule.as_ref()).map_or(top.to_owned(), |folder| top.join(folder))
     }
 
     /// The path as the repository that holds the change knows it.
-    pub(crate) fn inner_path(&self) -> &str {
-        let below = |folder: &str| self.path.strip_prefix(folder)?.strip_prefix('/');
-        match &self.submodule {
-            Some(folder) => below(folder).unwrap_or(WHOLE),
-            None => &self.path,
+    pub(crate) fn inner_path(&self) -> GitPath {
+        match &self.exact_submodule {
+            Some(folder) => self.exact_path.below(folder).unwrap_or(WHOLE.into()),
+            None => self.exact_path.clone(),
         }
     }
 
     /// The same change, as seen from the repository that holds the submodule at `folder`.
-    pub(super) fn under(self, folder: &str) -> Self {
+    pub(super) fn under(self, folder: &GitPath) -> Self {
+        let exact_path = join(folder, &self.exact_path);
+        let submodule = join(folder, &self.exact_submodule.unwrap_or(WHOLE.into()));
         Self {
-            path: join(folder, &self.path),
-            submodule: Some(join(folder, self.submodule.as_deref().unwrap_or(WHOLE))),
+            path: exact_path.to_string(),
+            submodule: Some(submodule.to_string()),
+            exact_path,
+            exact_submodule: Some(submodule),
             ..self
         }
     }
 }
 
-pub(super) fn join(folder: &str, path: &str) -> String {
-    match path {
-        WHOLE => folder.to_owned(),
-        _ => format!("{folder}/{path}"),
+pub(super) fn join(folder: &GitPath, path: &[u8]) -> GitPath {
+    match path == WHOLE.as_bytes() {
+        true => folder.clone(),
+        false => folder.join(path),
     }
 }

@@ -3,12 +3,14 @@
 use super::content::{self, FilesMatchIndex, Job};
 use super::staged::{self, IndexMatchesHead};
 use super::verdict::{Findings, Outcome};
-use super::{Options, untracked};
+use super::{Options, check_name, untracked};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::git::{FileMode, Head, IndexEntry, IndexFlag, Repository, advice};
+use crate::git_path::GitPath;
 use crate::text::count;
 
-/// Proof that no entry is marked assume-unchanged or skip-worktree.
+/// Proof that no assume-unchanged or skip-worktree flag leaves a doubt. Under everyday rules none
+/// does, since flagged files are hashed like any other.
 pub(super) struct NoFlags(());
 
 pub(super) struct Scan {
@@ -29,9 +31,10 @@ pub(super) fn scan(repo: &Repository, head: &Head, options: Options<'_>) -> Resu
     let mut dot_gits = Findings::default();
 
     let content = content::compare(repo, options, |submit| {
-        let mut previous = String::new();
+        let mut previous = GitPath::default();
         while let Some(entry) = entries.pull()? {
             let is_converted = converted.pull_if(|path| *path == entry.path)?.is_some();
+            check_name(repo, &entry.path)?;
             if entry.conflicted && entry.path == previous {
                 continue;
             }
@@ -40,11 +43,14 @@ pub(super) fn scan(repo: &Repository, head: &Head, options: Options<'_>) -> Resu
                 return Err(Diagnostic::new(Code::GitFailed, message).at(&entry.path));
             }
             for folder in folders_entered(&previous, &entry.path) {
-                untracked::note_dot_git(repo, folder, &mut dot_gits);
+                untracked::note_dot_git(repo, &folder.into(), &mut dot_gits);
             }
             previous.clone_from(&entry.path);
             staged.see(&entry)?;
-            flagged.see(&entry);
+            // A sparse folder is left unexpanded only where there is no place to expand it.
+            if repo.is_strict() || entry.object.mode == FileMode::Tree {
+                flagged.see(&entry);
+            }
             match entry.object.mode {
                 _ if entry.conflicted => {}
                 FileMode::Tree => {}
@@ -74,16 +80,16 @@ pub(super) fn scan(repo: &Repository, head: &Head, options: Options<'_>) -> Resu
 }
 
 /// The folders above `path` that are not above `previous`.
-fn folders_entered<'a>(previous: &str, path: &'a str) -> impl Iterator<Item = &'a str> {
-    let shared = std::iter::zip(previous.bytes(), path.bytes()).take_while(|(a, b)| a == b);
+fn folders_entered<'a>(previous: &[u8], path: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+    let shared = std::iter::zip(previous, path).take_while(|(a, b)| a == b);
     let shared = shared.count();
-    memchr::memchr_iter(b'/', &path.as_bytes()[shared..]).map(move |end| &path[..shared + end])
+    memchr::memchr_iter(b'/', &path[shared..]).map(move |end| &path[..shared + end])
 }
 
 /// A sparse checkout flags most of the index, so only the first entries are kept by name.
 #[derive(Default)]
 struct Flagged {
-    first: Vec<(String, IndexFlag)>,
+    first: Vec<(GitPath, IndexFlag)>,
     more: usize,
 }
 

@@ -5,6 +5,7 @@ use super::change::ChangeKind;
 use super::verdict::{Findings, Outcome};
 use crate::diagnostic::Result;
 use crate::git::{FileMode, IndexEntry, Listing, Repository, TreeEntry};
+use crate::git_path::GitPath;
 use crate::object_id::ObjectId;
 
 pub(super) struct IndexMatchesHead(());
@@ -16,7 +17,7 @@ pub(super) struct Comparison<'a> {
     found: Findings,
     empty_blob: ObjectId,
     /// Entries that seem to match, but may only be `git add -N` placeholders.
-    empty_files: Vec<String>,
+    empty_files: Vec<GitPath>,
     is_sparse: bool,
 }
 
@@ -35,7 +36,7 @@ impl<'a> Comparison<'a> {
 
     /// Takes each index path once, in order.
     pub fn see(&mut self, entry: &IndexEntry) -> Result<()> {
-        while let Some(deleted) = self.committed_if(|path| path < entry.path.as_str())? {
+        while let Some(deleted) = self.committed_if(|path| *path < entry.path)? {
             self.found.change(deleted.path, ChangeKind::Staged);
         }
         if entry.object.mode == FileMode::Tree {
@@ -44,7 +45,7 @@ impl<'a> Comparison<'a> {
             while (self.committed_if(|path| path.starts_with(&entry.path))?).is_some() {}
             return Ok(());
         }
-        let committed = self.committed_if(|path| path == entry.path)?;
+        let committed = self.committed_if(|path| *path == entry.path)?;
         if entry.conflicted {
             self.found.change(&entry.path, ChangeKind::Conflicted);
         } else if committed.is_none_or(|committed| committed.object != entry.object) {
@@ -72,7 +73,7 @@ impl<'a> Comparison<'a> {
         Ok(self.found.or_prove(IndexMatchesHead(())))
     }
 
-    fn committed_if(&mut self, wanted: impl FnOnce(&str) -> bool) -> Result<Option<TreeEntry>> {
+    fn committed_if(&mut self, wanted: impl FnOnce(&GitPath) -> bool) -> Result<Option<TreeEntry>> {
         match &mut self.head {
             Some((_, entries)) => entries.pull_if(|entry| wanted(&entry.path)),
             None => Ok(None),

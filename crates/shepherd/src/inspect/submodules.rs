@@ -1,10 +1,14 @@
 //! Recurses into every gitlink. `git submodule` would skip some and die on others.
 
+use walkdir::WalkDir;
+
 use super::change::ChangeKind;
 use super::verdict::{Findings, Outcome};
-use super::{Options, Snapshot, inspect_at_depth};
+use super::{Descent, Options, Snapshot, inspect_at_depth};
 use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::git::{IndexEntry, Repository, advice};
+use crate::git::{IndexEntry, IndexFlag, Repository, advice};
+use crate::git_path::GitPath;
+use crate::text::ShellCommand;
 use crate::{fs, parallel};
 
 /// Far beyond real projects, and well within a thread's stack.
@@ -16,11 +20,12 @@ pub(super) fn check(
     parent: &Repository,
     gitlinks: &[IndexEntry],
     options: Options<'_>,
-    depth: usize,
+    descent: Descent<'_>,
 ) -> Result<Outcome<SubmodulesClean>> {
     let inspect = |gitlink: &IndexEntry| {
         options.progress.advance(1);
-        inspect_one(parent, gitlink, options, depth + 1)
+        let depth = descent.depth + 1;
+        inspect_one(parent, gitlink, options, Descent { depth, ..descent })
             .unwrap_or_else(|doubt| doubt.at(&gitlink.path).into())
     };
     let mut found = Findings::default();
@@ -38,11 +43,14 @@ fn inspect_one(
     parent: &Repository,
     gitlink: &IndexEntry,
     options: Options<'_>,
-    depth: usize,
+    descent: Descent<'_>,
 ) -> Result<Findings> {
-    if depth > MAX_DEPTH {
+    if descent.depth > MAX_DEPTH {
         let message = format!("submodules are nested more than {MAX_DEPTH} deep");
         return Err(Diagnostic::new(Code::TooLarge, message));
+    }
+    if !parent.is_strict() && !fs::exists(&parent.top().join(&gitlink.path).join(".git"))? {
+        return not_checked_out(parent, gitlink);
     }
     let repo = open(parent, &gitlink.path)?;
     let start = Snapshot::take(&repo)?;
@@ -53,7 +61,7 @@ fn inspect_one(
             "has no commit checked out",
         ));
     };
-    let verdict = inspect_at_depth(&repo, &start, options, depth);
+    let verdict = inspect_at_depth(&repo, &start, options, descent);
     let mut found = verdict.into_findings().under(&gitlink.path);
     if commit != gitlink.object.id {
         found.change(&gitlink.path, ChangeKind::SubmoduleCommit);
@@ -61,8 +69,29 @@ fn inspect_one(
     Ok(found)
 }
 
+/// A submodule that was never initialized is an empty folder, and Git looks at nothing in there.
+fn not_checked_out(parent: &Repository, gitlink: &IndexEntry) -> Result<Findings> {
+    let (folder, mut found) = (parent.top().join(&gitlink.path), Findings::default());
+    match fs::look(&folder)? {
+        None if gitlink.flag == Some(IndexFlag::SkipWorktree) => {}
+        None => found.change(&gitlink.path, ChangeKind::Deleted),
+        Some(other) if !other.is_dir() => found.change(&gitlink.path, ChangeKind::TypeChanged),
+        Some(_) => {
+            for entry in WalkDir::new(&folder) {
+                if !entry.map_err(fs::unreadable)?.file_type().is_dir() {
+                    let message = "the submodule is not checked out, yet its folder holds files, \
+                                   which Git ignores; move them away";
+                    return Err(Diagnostic::new(Code::SubmoduleUnavailable, message)
+                        .try_running(ShellCommand::new("ls").arg("-lAR").arg(&folder)));
+                }
+            }
+        }
+    }
+    Ok(found)
+}
+
 /// Opens the repository whose top level is exactly the folder at `path`.
-fn open(parent: &Repository, path: &str) -> Result<Repository> {
+fn open(parent: &Repository, path: &GitPath) -> Result<Repository> {
     let folder = parent.top().join(path);
     if !fs::exists(&folder.join(".git"))? {
         return Err(unavailable(parent, path, "is not checked out"));
@@ -86,7 +115,7 @@ fn open(parent: &Repository, path: &str) -> Result<Repository> {
     }
 }
 
-fn unavailable(parent: &Repository, path: &str, problem: &str) -> Diagnostic {
+fn unavailable(parent: &Repository, path: &GitPath, problem: &str) -> Diagnostic {
     let message = format!("the submodule {problem}");
     let command = match parent.top().join(".gitmodules").exists() {
         true => advice::init_submodule(parent.top(), path),

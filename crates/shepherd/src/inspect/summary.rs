@@ -31,23 +31,29 @@ pub(crate) fn describe_work(top: &Path, changes: &[Change]) -> Diagnostic {
 }
 
 /// A command that shows `changes`, starting with those that `git status` misses.
-fn reveal(top: &Path, changes: &[Change]) -> ShellCommand {
+pub(crate) fn reveal(top: &Path, changes: &[Change]) -> ShellCommand {
     /// Keeps the command short enough to read. The next check names the rest.
     const MAX_PATHS: usize = 20;
     let is_edit = |it: &&Change| matches!(it.kind, ChangeKind::Modified | ChangeKind::Mode);
     let hidden = || changes.iter().filter(|it| it.hidden != Some(false));
     if let Some(first) = hidden().find(is_edit) {
+        if let Some(flag) = first.flag {
+            return advice::clear_flag(&first.repository(top), flag, &first.inner_path());
+        }
         let beside = hidden()
             .filter(is_edit)
-            .filter(|it| it.submodule == first.submodule);
+            .filter(|it| it.submodule == first.submodule && it.flag.is_none());
         let paths: Vec<_> = beside.map(Change::inner_path).take(MAX_PATHS).collect();
         let with_modes = hidden().any(|it| it.kind == ChangeKind::Mode);
         return advice::stage_hidden(&first.repository(top), &paths, with_modes);
     }
     match hidden().next() {
+        Some(first) if let Some(flag) = first.flag => {
+            advice::clear_flag(&first.repository(top), flag, &first.inner_path())
+        }
         Some(first) if first.kind == ChangeKind::NestedRepository => ShellCommand::new("ls")
             .arg("-la")
-            .arg(top.join(&first.path)),
+            .arg(top.join(&first.exact_path)),
         Some(first) => advice::full_status(&first.repository(top)),
         None => advice::status(top),
     }

@@ -9,9 +9,10 @@ use walkdir::WalkDir;
 use super::change::ChangeKind;
 use super::index::Scan;
 use super::verdict::{Findings, Outcome};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::Result;
 use crate::fs;
 use crate::git::{Repository, Untracked};
+use crate::git_path::GitPath;
 
 pub(super) struct NothingUntracked(());
 
@@ -29,9 +30,9 @@ pub(super) fn check(
         .map_or(&[][..], |it| &it.changes);
     let replaced = (tracked_changes.iter())
         .filter(|change| change.kind == ChangeKind::TypeChanged)
-        .map(|change| change.path.as_str());
-    let folders = roots.paths.iter().filter_map(|path| path.strip_suffix('/'));
-    let folders: Vec<String> = folders.chain(replaced).map(str::to_owned).collect();
+        .map(|change| change.exact_path.clone());
+    let folders = roots.paths.iter().filter_map(GitPath::as_listed_folder);
+    let folders: Vec<GitPath> = folders.chain(replaced).collect();
     let listing = match folders.is_empty() {
         true => roots,
         false => repo.untracked_files()?,
@@ -43,10 +44,12 @@ pub(super) fn check(
     };
     let mut repositories = HashSet::new();
     for path in &listing.paths {
-        match path.strip_suffix('/') {
+        match path.as_listed_folder() {
             Some(folder) => {
-                repositories.insert(Path::new(folder));
-                found.change(format!("{folder}/.git"), ChangeKind::NestedRepository);
+                if !is_another_lane(repo, &folder) {
+                    found.change(folder.join(".git"), ChangeKind::NestedRepository);
+                }
+                repositories.insert(folder);
             }
             None => found.change(path, ChangeKind::Untracked),
         }
@@ -57,9 +60,14 @@ pub(super) fn check(
     Ok(found.or_prove(NothingUntracked(())))
 }
 
+/// A worktree inside another has a row of its own.
+fn is_another_lane(repo: &Repository, folder: &GitPath) -> bool {
+    !repo.is_strict() && repo.has_worktree_at(&repo.top().join(folder))
+}
+
 /// Git never lists anything named `.git`, so what is inside one could be lost unseen.
-pub(super) fn note_dot_git(repo: &Repository, folder: &str, found: &mut Findings) {
-    let name = format!("{folder}/.git");
+pub(super) fn note_dot_git(repo: &Repository, folder: &GitPath, found: &mut Findings) {
+    let name = folder.join(".git");
     let path = repo.top().join(&name);
     let holds_something = fs::look(&path).and_then(|metadata| match metadata {
         Some(metadata) if metadata.is_dir() => Ok(!fs::children(&path)?.is_empty()),
@@ -79,9 +87,9 @@ pub(super) fn note_dot_git(repo: &Repository, folder: &str, found: &mut Findings
 /// Folders at or below `roots` that hold a `.git`, are not ignored and were not `listed` already.
 fn folders_with_dot_git(
     repo: &Repository,
-    roots: &[String],
-    listed: &HashSet<&Path>,
-) -> Result<Vec<String>> {
+    roots: &[GitPath],
+    listed: &HashSet<GitPath>,
+) -> Result<Vec<GitPath>> {
     let relative = |path: &Path| path.strip_prefix(repo.top()).unwrap_or(path).to_owned();
     let mut folders = Vec::new();
     for root in roots {
@@ -103,7 +111,9 @@ fn folders_with_dot_git(
             };
             let path = &relative(entry.path());
             let is_dot_git = entry.file_name() == ".git";
-            if entry.file_type().is_dir() && (is_dot_git || listed.contains(path.as_path())) {
+            if entry.file_type().is_dir()
+                && (is_dot_git || listed.contains(&GitPath::from(path.as_path())))
+            {
                 walk.skip_current_dir();
             }
             if is_dot_git {
@@ -116,11 +126,5 @@ fn folders_with_dot_git(
     }
     let ignored = repo.ignored_among(&folders)?;
     let visible = folders.into_iter().filter(|it| !ignored.contains(it));
-    visible
-        .map(|it| {
-            it.into_os_string()
-                .into_string()
-                .map_err(Diagnostic::not_utf8)
-        })
-        .collect()
+    Ok(visible.map(|it| it.as_path().into()).collect())
 }

@@ -3,9 +3,10 @@
 use super::change::{Change, ChangeKind, WHOLE, join};
 use super::{content, index, operation, snapshot, staged, submodules, untracked};
 use crate::diagnostic::Diagnostic;
+use crate::git_path::GitPath;
 
 /// What a check found instead of its proof.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Findings {
     pub changes: Vec<Change>,
     /// Why there may be more work than `changes` lists.
@@ -16,7 +17,7 @@ pub(crate) struct Findings {
 pub(super) type Outcome<Proof> = Result<Proof, Findings>;
 
 impl Findings {
-    pub(super) fn change(&mut self, path: impl Into<String>, kind: ChangeKind) {
+    pub(super) fn change(&mut self, path: impl Into<GitPath>, kind: ChangeKind) {
         self.changes.push(Change::new(path, kind));
     }
 
@@ -35,11 +36,11 @@ impl Findings {
     }
 
     /// The same findings, as seen from the repository that holds the submodule at `folder`.
-    pub(super) fn under(self, folder: &str) -> Self {
+    pub(super) fn under(self, folder: &GitPath) -> Self {
         let relocate = |mut doubt: Diagnostic| {
             let path = doubt.path.as_deref().unwrap_or(WHOLE);
             if !path.starts_with('/') {
-                doubt.path = Some(join(folder, path));
+                doubt.path = Some(join(folder, path.as_bytes()).to_string());
             }
             doubt
         };
@@ -71,10 +72,10 @@ pub(super) struct Checks {
 }
 
 /// Proof that a worktree holds no uncommitted work.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Clean(());
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Verdict {
     Clean(Clean),
     /// All of the uncommitted work, in path order.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::change::{Change, ChangeKind};
 use crate::diagnostic::Result;
 use crate::git::{PlainStatus, Repository};
-use crate::text::path_and_folders;
+use crate::git_path::GitPath;
 
 /// Changes inside submodules arrive marked by their own repository, and stay visible only if this
 /// repository's status lists the submodule too.
@@ -27,10 +27,10 @@ pub(super) fn mark_hidden(repo: &Repository, changes: &mut [Change], may_ask: bo
 }
 
 fn is_hidden(status: &PlainStatus, change: &Change) -> Option<bool> {
-    let path = change.path.as_str();
+    let path = &change.exact_path;
     let is_shown = match change.kind {
         _ if change.submodule.is_some() => {
-            path_and_folders(path).any(|it| status.unstaged.contains(it))
+            path.with_folders().any(|it| status.unstaged.contains(it))
         }
         ChangeKind::Staged | ChangeKind::Conflicted => {
             // `git add -N` is shown in the second column.
@@ -47,7 +47,7 @@ fn is_hidden(status: &PlainStatus, change: &Change) -> Option<bool> {
     }
 }
 
-fn lists_path_or_folder(untracked: &HashSet<String>, path: &str) -> bool {
-    let folders = path.match_indices('/').map(|(end, _)| &path[..=end]);
+fn lists_path_or_folder(untracked: &HashSet<GitPath>, path: &[u8]) -> bool {
+    let folders = memchr::memchr_iter(b'/', path).map(|end| &path[..=end]);
     folders.chain([path]).any(|it| untracked.contains(it))
 }

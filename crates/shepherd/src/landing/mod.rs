@@ -7,7 +7,7 @@ mod trial;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::board::{Board, Row, conflict_with};
+use crate::board::{Board, Detail, LaneStatus, conflict_with};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::git::{Merge, Tip};
 use crate::inspect::Options;
@@ -104,11 +104,13 @@ fn fill(
             lanes.push(lane);
         }
     }
-    let target = target::choose(project, &lanes, request.into)?;
+    let base = target::choose(project, &lanes, request.into)?;
+    let target = base.own.clone();
     (plan.into, plan.into_sha) = (Some(target.name.clone()), Some(target.commit));
 
-    let board = Board::new(project, Some(target.clone()));
-    let rows = board.rows(&lanes, options);
+    let board = Board::new(project, Some(base.clone()), options);
+    target::check_current(&board, project, &base)?;
+    let rows = board.statuses(&lanes, Detail::Obstacles);
     plan.refusals
         .extend(rows.iter().flat_map(|row| refusals(row, &target)));
     if !plan.refusals.is_empty() {
@@ -117,12 +119,12 @@ fn fill(
     let Some(tree) = merge_all(plan, &board, &rows, &target)? else {
         return Ok(());
     };
-    let landing = board.simulation()?.diff(target.commit, tree)?;
+    let landing = board.historian.simulation()?.diff(target.commit, tree)?;
     let checkout = target::check_checkout(project, &target, &landing, options)?;
     if !request.command.is_empty() {
         trial::run(
             project,
-            board.simulation()?,
+            board.historian.simulation()?,
             tree,
             &lanes,
             request.command,
@@ -140,15 +142,15 @@ fn fill(
     Ok(())
 }
 
-fn refusals(row: &Row<'_>, target: &Tip) -> Vec<Refusal> {
-    let mut reasons = Diagnostic::abridge(&row.obstacles(row.lane.path()));
-    if reasons.is_empty() && !row.is_ready() {
+fn refusals(row: &LaneStatus, target: &Tip) -> Vec<Refusal> {
+    let mut reasons = row.diagnostics();
+    if reasons.is_empty() && !row.readiness.is_ready {
         let message = format!("has nothing that {} lacks", target.name.short());
         reasons.push(Diagnostic::new(Code::AlreadyIntegrated, message));
     }
     reasons
         .into_iter()
-        .map(|reason| Refusal::of(row.lane, reason))
+        .map(|reason| Refusal::of(&row.facts.lane, reason))
         .collect()
 }
 
@@ -156,25 +158,25 @@ fn refusals(row: &Row<'_>, target: &Tip) -> Vec<Refusal> {
 fn merge_all(
     plan: &mut Plan,
     board: &Board<'_>,
-    rows: &[Row<'_>],
+    rows: &[LaneStatus],
     target: &Tip,
 ) -> Result<Option<ObjectId>> {
-    let simulation = board.simulation()?;
+    let simulation = board.historian.simulation()?;
     let mut tip = target.commit;
-    for (row, head) in rows.iter().filter_map(|row| Some((row, row.head?))) {
+    for (row, head) in rows.iter().filter_map(|row| Some((row, row.facts.head?))) {
         match simulation.merge(tip, head)? {
             // An earlier lane already brought this one's work.
             Merge::Clean(tree) if plan.merges.last().is_some_and(|it| it.tree == tree) => {}
             Merge::Clean(tree) => {
                 tip = simulation.commit(tree, [tip, head])?;
-                let lane = row.lane.name.clone();
+                let lane = row.facts.lane.name.clone();
                 plan.merges.push(Step { lane, head, tree });
             }
-            Merge::Conflict(paths) => {
+            Merge::Conflict(_, paths) => {
                 let earlier = plan.merges.iter().map(|step| step.lane.as_str());
                 let others: Vec<_> = [target.name.short()].into_iter().chain(earlier).collect();
                 plan.refusals.push(Refusal::of(
-                    row.lane,
+                    &row.facts.lane,
                     conflict_with(&others.join(" + "), &paths),
                 ));
                 return Ok(None);

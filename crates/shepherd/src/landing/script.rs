@@ -5,25 +5,25 @@ use std::path::Path;
 use serde_json::json;
 
 use super::Step;
-use crate::board::Row;
+use crate::board::LaneStatus;
 use crate::diagnostic::Result;
-use crate::git::Tip;
+use crate::git::{Dialect, Tip};
 use crate::project::Project;
 use crate::template;
-use crate::text::quote;
+use crate::text::{quote, quote_bytes};
 
 /// Every value that reaches the template is quoted for the shell, or is an object id.
 pub(super) fn render(
     project: &Project,
     target: &Tip,
     checkout: Option<&Path>,
-    rows: &[Row<'_>],
+    rows: &[LaneStatus],
     merges: &[Step],
 ) -> Result<String> {
-    let path = |path: &Path| quote(&path.to_string_lossy()).into_owned();
-    let lane = |row: &Row<'_>| {
-        let branch = row.lane.branch().map(|branch| quote(branch.as_str()));
-        json!({ "branch": branch, "worktree": path(row.lane.path()), "head": row.head })
+    let path = |path: &Path| quote_bytes(path.as_os_str());
+    let lane = |row: &LaneStatus| {
+        let branch = row.facts.lane.branch().map(|branch| quote(branch.as_str()));
+        json!({ "branch": branch, "worktree": path(row.facts.lane.path()), "head": row.facts.head })
     };
     let merge = |step: &Step| {
         let message = format!("Merge {} into {}", step.lane, target.name.short());
@@ -32,6 +32,7 @@ pub(super) fn render(
     let values = json!({
         "common_dir": path(project.store.common_dir()),
         "is_bare": !project.lanes.iter().any(|lane| lane.is_main),
+        "is_old_git": project.store.git().dialect() == Dialect::Old,
         "target": quote(target.name.as_str()),
         "start": target.commit,
         "checkout": checkout.map(path),

@@ -2,37 +2,72 @@
 
 use std::path::Path;
 
+use crate::board::{Board, Spelling, Target};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs;
 use crate::git::{Diff, Tip};
+use crate::git_path::GitPath;
 use crate::inspect::{self, Options, Snapshot};
-use crate::project::{Lane, Project};
-use crate::text::{first_few, path_and_folders};
+use crate::project::{Base, Lane, Project};
+use crate::text::{count, first_few};
 
 /// The branch called `into`, or else the one that all the lanes are meant for.
-pub(super) fn choose(project: &Project, lanes: &[&Lane], into: Option<&str>) -> Result<Tip> {
-    let invalid = |message| Diagnostic::new(Code::InvalidValue, message);
+pub(super) fn choose(project: &Project, lanes: &[&Lane], into: Option<&str>) -> Result<Base> {
     let mut targets = match into {
-        Some(name) => vec![project.store.find_ref(name)?],
+        Some(name) => vec![project.with_upstream(project.store.find_ref(name)?)?],
         None => lanes
             .iter()
             .map(|lane| project.target_of(lane))
             .collect::<Result<_>>()?,
     };
-    targets.dedup_by(|a, b| a.name == b.name);
-    match &targets[..] {
-        [target] if target.name.branch_name().is_some() => Ok(target.clone()),
-        [target] => Err(invalid(format!(
+    targets.dedup_by(|a, b| a.own.name == b.own.name);
+    let message = match &targets[..] {
+        [target] if target.own.name.branch_name().is_some() => return Ok(target.clone()),
+        [target] => format!(
             "{} is no local branch; name one with --into",
-            target.name
-        ))),
+            target.own.name
+        ),
         _ => {
-            let names = first_few(targets.iter().map(|it| it.name.short()));
-            Err(invalid(format!(
-                "the lanes are meant for {names}; choose with --into"
-            )))
+            let names = first_few(targets.iter().map(|it| it.own.name.short()));
+            format!("the lanes are meant for {names}; choose with --into")
         }
-    }
+    };
+    let remedy = match &targets[..] {
+        [Base { own, .. }] if into.is_none() && own.name.is_remote() => {
+            Target::RemoteOnly(own.name.clone()).remedy(project.repository(), Spelling::Absolute)
+        }
+        _ => None,
+    };
+    let problem = Diagnostic::new(Code::InvalidValue, message);
+    Err(remedy.into_iter().fold(problem, Diagnostic::try_running))
+}
+
+/// A landing on a branch that lacks commits of its upstream could not be pushed.
+pub(super) fn check_current(board: &Board<'_>, project: &Project, target: &Base) -> Result<()> {
+    let Some(upstream) = &target.newer else {
+        return Ok(());
+    };
+    let (local, remote) = (target.own.name.short(), upstream.tip.name.short());
+    let state = board.target(target, false);
+    let behind = format!(
+        "{local} is {} behind {remote}",
+        count(upstream.gained, "commit")
+    );
+    let (code, message) = match state {
+        Target::Diverged { .. } => (
+            Code::BaseDiverged,
+            format!("{local} and {remote} have diverged; merge or rebase {local} first"),
+        ),
+        Target::Occupied { .. } => (
+            Code::BaseBehind,
+            format!("{behind}, and its checkout has work that a fast-forward could harm"),
+        ),
+        _ => (Code::BaseBehind, format!("{behind}; fast-forward it first")),
+    };
+    let remedy = state.remedy(project.repository(), Spelling::Absolute);
+    Err(remedy
+        .into_iter()
+        .fold(Diagnostic::new(code, message), Diagnostic::try_running))
 }
 
 /// The worktree whose files the landing would update, once it is proven that this loses nothing.
@@ -71,6 +106,9 @@ fn check_safe_to_update(
     landing: &Diff,
     options: Options<'_>,
 ) -> Result<()> {
+    if let Some(leak) = project.hiding_leak().filter(|_| lane.is_main) {
+        return Err(leak.describe(&project.store.shared_config_file()));
+    }
     let repo = project.open_lane(lane)?;
     project.check_branch_unshared(&repo, lane)?;
     let found = inspect::inspect(&repo, &Snapshot::take(&repo)?, options).into_findings();
@@ -88,16 +126,17 @@ fn check_safe_to_update(
         .iter()
         .filter(|(_, delta)| delta.before.is_none())
     {
-        for place in path_and_folders(path) {
-            let is_tracked = landing.removed_folders.iter().any(|it| it == place)
+        for place in path.with_folders().map(GitPath::from) {
+            let is_tracked = landing.removed_folders.contains(&place)
                 || landing
                     .files
-                    .get(place)
+                    .get(&place)
                     .is_some_and(|delta| delta.before.is_some());
             if is_tracked {
                 break;
             }
-            if fs::look(&repo.top().join(place))?.is_some_and(|it| place == path || !it.is_dir()) {
+            if fs::look(&repo.top().join(&place))?.is_some_and(|it| place == *path || !it.is_dir())
+            {
                 let message = "is not tracked, and the landing would overwrite it; move it away";
                 return Err(
                     Diagnostic::new(Code::WouldOverwrite, message).at(repo.top().join(place))

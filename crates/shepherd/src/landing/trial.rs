@@ -11,7 +11,7 @@ use crate::project::{Lane, Project};
 
 pub(super) fn run(
     project: &Project,
-    simulation: &Simulation<'_>,
+    simulation: &Simulation,
     tree: ObjectId,
     lanes: &[&Lane],
     command: &[String],
@@ -21,7 +21,12 @@ pub(super) fn run(
         return Ok(());
     };
     let scratch = fs::scratch_folder(project.store.common_dir())?;
-    let gitlinks = simulation.export(tree, &project.open_lane(first)?, scratch.path())?;
+    let repo = project.open_lane(first)?;
+    // The files outside a sparse checkout may never have been fetched, and the lanes ran without them.
+    let patterns = |lane: &&Lane| project.open_lane(lane)?.sparse_patterns();
+    let patterns: Vec<_> = lanes.iter().map(patterns).collect::<Result<_>>()?;
+    let is_sparse = patterns.iter().all(|it| it.is_some() && *it == patterns[0]);
+    let gitlinks = simulation.export(tree, &repo, is_sparse, scratch.path())?;
     let sources: Vec<_> = lanes.iter().map(|lane| lane.path().to_owned()).collect();
     export_submodules(project.store.git(), &gitlinks, &sources, scratch.path())?;
 
@@ -36,7 +41,8 @@ pub(super) fn run(
     Err(Diagnostic::new(Code::CommandFailed, message))
 }
 
-/// Takes each submodule's files from whichever of the `sources` has its commit.
+/// Takes each submodule's files from whichever of the `sources` has its commit. One that no
+/// lane has initialized stays empty.
 fn export_submodules(
     git: &Git,
     gitlinks: &[TreeEntry],
@@ -45,6 +51,9 @@ fn export_submodules(
 ) -> Result<()> {
     for TreeEntry { path, object } in gitlinks {
         let sources: Vec<_> = sources.iter().map(|source| source.join(path)).collect();
+        if !sources.iter().any(|folder| folder.join(".git").exists()) {
+            continue;
+        }
         let has_commit = |folder: &PathBuf| {
             let repo = Repository::discover(git, folder).ok()?;
             (repo.top() == folder && repo.tree_of(object.id).is_ok()).then_some(repo)
@@ -53,7 +62,7 @@ fn export_submodules(
             let message = format!("no lane's submodule has the commit {}", object.id);
             Diagnostic::new(Code::SubmoduleUnavailable, message).at(path)
         })?;
-        let nested = Simulation::new(&repo)?.export(object.id, &repo, &into.join(path))?;
+        let nested = Simulation::new(&repo)?.export(object.id, &repo, false, &into.join(path))?;
         export_submodules(git, &nested, &sources, &into.join(path))?;
     }
     Ok(())

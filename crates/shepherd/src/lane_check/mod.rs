@@ -32,7 +32,7 @@ pub(crate) use report::Json;
 pub use report::Report;
 pub use request::{Identity, Request};
 
-use crate::diagnostic::Result;
+use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::git::{Git, Head, Repository};
 use crate::inspect::{self, Options, Progress, Snapshot, identity};
 use crate::parallel;
@@ -47,14 +47,26 @@ pub fn run(request: &Request) -> Report {
 pub(crate) fn run_with_progress(request: &Request, progress: &Progress) -> Report {
     let mut report = Report::nothing_observed();
     let expected = Expected::validate(request, &mut report.problems);
-    let outcome = Git::locate(Cancel::after(request.timeout)).and_then(|git| {
+    let outcome = Git::locate_strict(Cancel::after(request.timeout)).and_then(|git| {
         let Some(worktree) = &expected.worktree else {
             return Ok(());
         };
         observe(&git, worktree, request, &expected, progress, &mut report)
     });
     report.problems.note(outcome);
+    report.problems.0.iter_mut().for_each(point_to_status);
     report
+}
+
+/// Marks the refusals that only this command makes.
+fn point_to_status(refusal: &mut Diagnostic) {
+    use Code::*;
+    if matches!(
+        refusal.code,
+        GitTooOld | IndexFlag | NotUtf8 | FileMissing | SubmoduleUnavailable
+    ) {
+        refusal.message += "; `shepherd status` is less strict";
+    }
 }
 
 /// Fills in `report` as far as it gets.

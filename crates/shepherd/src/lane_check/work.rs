@@ -32,7 +32,7 @@ fn lost_file(top: &Path, change: &Change) -> Option<Diagnostic> {
         ),
         _ => return None,
     };
-    let show = advice::show_unstaged(&change.repository(top), change.inner_path());
+    let show = advice::show_unstaged(&change.repository(top), &change.inner_path());
     Some(
         Diagnostic::new(code, message)
             .at(&change.path)

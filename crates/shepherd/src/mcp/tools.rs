@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::board::{self, Board};
+use crate::board::{self, Board, Detail};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::herd::{Address, Catalog, Herd, Parcel, Selection, requests};
 use crate::inspect::{Options, Progress};
@@ -168,8 +168,9 @@ fn for_both() -> Vec<Tool> {
         Tool::new("status", "Shows every worktree's work, checks, scope and conflicts, and what to do next.", |call, request: Status| {
             let project = Project::open(&call.here.join(request.root.unwrap_or_default()), Cancel::default())?;
             let progress = Progress::default();
-            let rows = Board::survey(&project, request.lane.as_deref(), request.base.as_deref(), Options::reporting_to(&progress))?;
-            to_json(&board::Report::of(&rows))
+            let board = Board::against(&project, request.base.as_deref(), Options::reporting_to(&progress))?;
+            let lanes = board.statuses(&project.select(request.lane.as_deref())?, Detail::Everything);
+            to_json(&board::Report::of(&board.overview(), project.repository(), &lanes))
         })
         .read_only(),
     ]

@@ -8,10 +8,12 @@ use crate::records::{Field, Record};
 use crate::refname::FullRef;
 use crate::text::display_path;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Lane {
     pub registration: Registration,
     pub is_main: bool,
+    /// The branch to which a detached HEAD returns when its rebase or bisection ends.
+    pub suspended_branch: Option<FullRef>,
     /// False for a lane whose provisioning failed before Git knew of it.
     pub is_registered: bool,
     /// Why it may not be fully provisioned.
@@ -28,6 +30,7 @@ impl Lane {
         Self {
             registration,
             is_main,
+            suspended_branch: None,
             is_registered: true,
             incomplete: None,
             name: String::new(),
@@ -44,16 +47,21 @@ impl Lane {
         self.registration.branch.as_ref()
     }
 
+    /// The branch that the lane works on, even in the middle of a rebase.
+    pub fn own_branch(&self) -> Option<&FullRef> {
+        self.branch().or(self.suspended_branch.as_ref())
+    }
+
     pub fn field(&self, field: Field) -> Option<&str> {
         self.record.as_ref()?.ledger.get(field)
     }
 }
 
 pub(super) fn give_names(lanes: &mut [Lane]) {
-    let branches: Vec<_> = lanes.iter().filter_map(Lane::branch).cloned().collect();
+    let branches: Vec<_> = lanes.iter().filter_map(Lane::own_branch).cloned().collect();
     for lane in lanes {
         let is_unique = |branch: &&FullRef| branches.iter().filter(|it| it == branch).count() == 1;
-        lane.name = match lane.branch().filter(is_unique) {
+        lane.name = match lane.own_branch().filter(is_unique) {
             Some(branch) if branch.short().starts_with('-') => branch.to_string(),
             Some(branch) => branch.short().to_owned(),
             None => display_path(lane.path()),

@@ -17,8 +17,8 @@ enum Fit {
     Both,
 }
 
-pub(super) fn attach(lanes: &mut [Lane], here: &Path) {
-    let (records, unreadable) = collect(lanes, here);
+pub(super) fn attach(lanes: &mut [Lane], records_home: &Path, here: &Path) {
+    let (records, unreadable) = collect(lanes, records_home, here);
     // A ledger that cannot be read might be any lane's, and might restrict it.
     let is_nameless = |it: &&Record| {
         [Field::Worktree, Field::Branch]
@@ -35,19 +35,14 @@ pub(super) fn attach(lanes: &mut [Lane], here: &Path) {
     let fits: Vec<Vec<_>> = (records.iter())
         .map(|record| lanes.iter().map(|lane| fit(record, lane)).collect())
         .collect();
-    let main = lanes
-        .first()
-        .filter(|it| it.is_main)
-        .map(|it| it.path().to_owned());
     for (position, lane) in lanes.iter_mut().enumerate() {
         // A ledger speaks only for the worktree that it fits best.
         let claims = std::iter::zip(&records, &fits).filter_map(|(record, fits)| {
             let fit = fits[position]?;
             (fits.iter().max() == Some(&Some(fit))).then_some((fit, record))
         });
-        // The main worktree's ledgers outrank any that a lane wrote for itself.
-        let rank =
-            |(fit, record): &(Fit, &Record)| (Some(&record.address.root) == main.as_ref(), *fit);
+        // The project's own ledgers outrank any that a lane wrote for itself.
+        let rank = |(fit, record): &(Fit, &Record)| (record.address.root == records_home, *fit);
         let claims: Vec<_> = claims.collect();
         let best = claims.iter().map(rank).max();
         let mut claims = claims.into_iter().filter(|claim| Some(rank(claim)) == best);
@@ -64,17 +59,25 @@ pub(super) fn attach(lanes: &mut [Lane], here: &Path) {
     }
 }
 
-/// The ledgers in every worktree, and in the folders above `here`. Of committed copies the main
-/// worktree's wins, so that a lane cannot widen its own scope.
-pub(super) fn collect(lanes: &[Lane], here: &Path) -> (Vec<Record>, Option<Diagnostic>) {
+/// The ledgers in `records_home`, in every worktree, and in the folders above `here`. Of committed
+/// copies the one in `records_home` wins, so that a lane cannot widen its own scope.
+pub(super) fn collect(
+    lanes: &[Lane],
+    records_home: &Path,
+    here: &Path,
+) -> (Vec<Record>, Option<Diagnostic>) {
     let inside = |folder: &&Path| {
         lanes
             .iter()
             .any(|lane| folder.starts_with(lane.path()) && *folder != lane.path())
     };
-    let roots = lanes
+    let worktrees = lanes
         .iter()
         .map(Lane::path)
+        .filter(|it| *it != records_home);
+    let roots = [records_home]
+        .into_iter()
+        .chain(worktrees)
         .chain(here.ancestors().take_while(inside));
     let (mut records, mut seen, mut unreadable) = (Vec::new(), BTreeSet::new(), None);
     for root in roots {
@@ -95,7 +98,7 @@ fn fit(record: &Record, lane: &Lane) -> Option<Fit> {
         path.canonicalize().unwrap_or(path) == lane.path()
     });
     let has_branch = (record.ledger.get(Field::Branch)).map(|name| {
-        lane.branch()
+        lane.own_branch()
             .is_some_and(|it| [it.as_str(), it.short()].contains(&name))
     });
     match (has_path, has_branch) {

@@ -1,23 +1,27 @@
 //! A repository's lanes: Git's own list of worktrees, each with the ledger that names it.
 
+mod base;
 mod incomplete;
 mod lane;
+mod leaks;
 mod ledgers;
 mod recording;
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
+pub(crate) use base::{Base, Upstream};
 pub(crate) use incomplete::Incomplete;
 pub(crate) use lane::Lane;
+pub(crate) use leaks::Leak;
 pub(crate) use recording::{Observe, find_record, observed_ledger, records_root};
 
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs::{self, Lock};
-use crate::git::{Git, Registration, Repository, Store, Tip, advice};
+use crate::git::{Branches, Git, Registration, Repository, Store, advice};
 use crate::home::{self, Home};
 use crate::inspect::identity;
 use crate::process::Cancel;
-use crate::records::Field;
 use crate::text::{ShellCommand, first_few};
 
 pub(crate) struct Project {
@@ -27,6 +31,8 @@ pub(crate) struct Project {
     /// The canonical folder from which the project was opened.
     pub here: PathBuf,
     registrations: Vec<Registration>,
+    branches: OnceLock<Result<Branches>>,
+    leaks: OnceLock<Result<Vec<Leak>>>,
 }
 
 impl Project {
@@ -35,7 +41,13 @@ impl Project {
         let git = Git::locate(cancel)?;
         let store = Store::discover(&git, folder)?;
         let here = fs::canonical(folder)?;
-        let registrations = store.registrations()?;
+        let mut registrations = store.registrations()?;
+        if let Some((main, linked)) = registrations.split_first_mut()
+            && main.bare
+            && let Some(hidden) = leaks::hidden_main_checkout(&store, linked)
+        {
+            *main = hidden;
+        }
         let mut lanes = Vec::new();
         for (position, registration) in registrations.iter().enumerate().filter(|(_, it)| !it.bare)
         {
@@ -48,17 +60,29 @@ impl Project {
                     lane.registration.path = main.top().to_owned();
                 }
             }
+            if lane.branch().is_none() {
+                lane.suspended_branch = store.suspended_branch(lane.path());
+            }
             lanes.push(lane);
         }
         incomplete::attach(&mut lanes, store.common_dir());
         lane::give_names(&mut lanes);
-        ledgers::attach(&mut lanes, &here);
-        Ok(Self {
+        let records_home = recording::records_home(&lanes, store.common_dir());
+        ledgers::attach(&mut lanes, &records_home, &here);
+        let project = Self {
             store,
             lanes,
             here,
             registrations,
-        })
+            branches: OnceLock::new(),
+            leaks: OnceLock::new(),
+        };
+        if let Ok(home) = Home::locate()
+            && home.repository(project.store.common_dir()).exists()
+        {
+            project.note_paths(&home);
+        }
+        Ok(project)
     }
 
     /// The lane that a person means by a branch, a path, a ledger's lane id or a folder's name.
@@ -67,7 +91,7 @@ impl Project {
         let path = path.canonicalize().unwrap_or(path);
         let is_exact = |lane: &&Lane| {
             let is_branch = lane
-                .branch()
+                .own_branch()
                 .is_some_and(|it| [it.as_str(), it.short()].contains(&name));
             is_branch || (lane.path() == path && !name.is_empty())
         };
@@ -95,6 +119,14 @@ impl Project {
         Err(no_such_lane(message))
     }
 
+    /// The lane called `name`, or else all of them.
+    pub fn select(&self, name: Option<&str>) -> Result<Vec<&Lane>> {
+        match name {
+            Some(name) => Ok(vec![self.find(name)?]),
+            None => Ok(self.lanes.iter().collect()),
+        }
+    }
+
     /// The main worktree, or the repository itself if it is bare.
     pub fn repository(&self) -> &Path {
         self.main().map_or(self.store.common_dir(), Lane::path)
@@ -106,7 +138,7 @@ impl Project {
 
     /// The lane that the project was opened from.
     pub fn current(&self) -> Result<&Lane> {
-        let repo = Repository::discover(self.store.git(), &self.here)?;
+        let repo = self.discover(&self.here)?;
         identity::check_registered(&repo, &self.registrations)?;
         let lane = self.lanes.iter().find(|lane| lane.path() == repo.top());
         lane.ok_or_else(|| no_such_lane("this folder is in no registered worktree".into()))
@@ -130,11 +162,23 @@ impl Project {
                 .at(lane.path())
                 .try_running(command));
         }
-        let repo = Repository::discover(self.store.git(), lane.path())?;
+        let repo = self.discover(lane.path())?;
         identity::check_top_level(&repo, lane.path())?;
         identity::check_common_dir(&repo, self.store.common_dir())?;
         identity::check_registered(&repo, &self.registrations)?;
         Ok(repo)
+    }
+
+    /// The worktree around `folder`: Git's answer, unless a leaked setting has misled Git.
+    fn discover(&self, folder: &Path) -> Result<Repository> {
+        let found = Repository::discover(self.store.git(), folder);
+        let is_misled = |lane: &&Lane| {
+            !found.as_ref().is_ok_and(|it| it.top() == lane.path()) && self.hiding_leak().is_some()
+        };
+        match self.around(folder).filter(is_misled) {
+            Some(lane) => Repository::at(self.store.git(), lane.path()),
+            None => found,
+        }
     }
 
     /// Fails if another worktree uses the lane's branch too.
@@ -143,46 +187,42 @@ impl Project {
         lane.branch().map_or(Ok(()), check)
     }
 
-    /// The ref called `name`, or else the default branch.
-    pub fn base(&self, name: Option<&str>) -> Result<Tip> {
-        if let Some(name) = name {
-            return self.store.find_ref(name);
-        }
-        let of_main_worktree = || {
-            let main = self.registrations.first()?;
-            match main.bare {
-                true => self.store.head_branch().ok().flatten(),
-                false => main
-                    .branch
-                    .clone()
-                    .zip(main.head)
-                    .map(|(name, commit)| Tip { name, commit }),
-            }
-        };
-        self.store
-            .default_branch()?
-            .or_else(of_main_worktree)
-            .ok_or_else(|| {
-                Diagnostic::new(
-                    Code::BaseMissing,
-                    "there is no default branch with a commit; name a base",
-                )
-            })
-    }
-
-    /// The ref into which the lane is meant to land.
-    pub fn target_of(&self, lane: &Lane) -> Result<Tip> {
-        self.base(lane.field(Field::Target).or(lane.field(Field::BaseRef)))
-    }
-
     /// The innermost lane that holds `path`.
     pub fn around(&self, path: &Path) -> Option<&Lane> {
-        let containing = self
-            .lanes
-            .iter()
-            .filter(|lane| path.starts_with(lane.path()));
-        containing.max_by_key(|lane| lane.path().as_os_str().len())
+        innermost(&self.lanes, path)
     }
+
+    pub fn branches(&self) -> Result<&Branches> {
+        let branches = self.branches.get_or_init(|| self.store.branches());
+        branches.as_ref().map_err(Clone::clone)
+    }
+
+    pub fn leaks(&self) -> Result<&[Leak]> {
+        let find = |settings| leaks::find(settings, &self.lanes, self.store.common_dir());
+        let leaks = self
+            .leaks
+            .get_or_init(|| self.store.shared_core_settings().map(find));
+        leaks.as_deref().map_err(Clone::clone)
+    }
+
+    /// The leak that keeps Git from finding the main checkout's files, if there is one.
+    pub fn hiding_leak(&self) -> Option<&Leak> {
+        self.leaks()
+            .ok()?
+            .iter()
+            .find(|it| it.hides_main_checkout())
+    }
+
+    /// Lets `home` find this repository's receipts and settings after a rename.
+    pub fn note_paths(&self, home: &Home) {
+        home.note_path(self.store.common_dir());
+        home.note_path(self.repository());
+    }
+}
+
+fn innermost<'a>(lanes: &'a [Lane], path: &Path) -> Option<&'a Lane> {
+    let containing = lanes.iter().filter(|lane| path.starts_with(lane.path()));
+    containing.max_by_key(|lane| lane.path().as_os_str().len())
 }
 
 /// Without asking Git.

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Project, ledgers};
+use super::{Lane, Project, ledgers};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs;
-use crate::git::{Ancestry, Git, Repository, Store};
+use crate::git::{Ancestry, Git, Repository, Store, git_dir_of};
 use crate::id::Id;
 use crate::object_id::ObjectId;
 use crate::process::Cancel;
@@ -19,19 +19,25 @@ pub(crate) fn records_root(named: Option<&Path>) -> Result<PathBuf> {
     }
     let project = Project::open(Path::new("."), Cancel::default());
     match project {
-        Ok(project) => project.records_root().map(Path::to_owned),
+        Ok(project) => Ok(project.records_root()),
         Err(problem) if problem.code == Code::NotAWorktree => fs::canonical(Path::new(".")),
         Err(problem) => Err(problem),
     }
 }
 
 impl Project {
-    pub fn records_root(&self) -> Result<&Path> {
-        match self.main() {
-            Some(main) => Ok(main.path()),
-            None => Ok(self.current()?.path()),
-        }
+    pub fn records_root(&self) -> PathBuf {
+        records_home(&self.lanes, self.store.common_dir())
     }
+}
+
+/// A place that outlives the lanes: the main worktree, else the folder whose `.git` leads to the
+/// bare repository (the `.bare` layout), else the bare repository itself.
+pub(super) fn records_home(lanes: &[Lane], common_dir: &Path) -> PathBuf {
+    let main = lanes.first().filter(|it| it.is_main).map(Lane::path);
+    let leads_here = |folder: &&Path| git_dir_of(folder).as_deref() == Some(common_dir);
+    let holder = || common_dir.parent().filter(leads_here);
+    main.or_else(holder).unwrap_or(common_dir).to_owned()
 }
 
 /// Looks in `root`, then above it and in the other worktrees of its repository.
@@ -44,7 +50,7 @@ pub(crate) fn find_record(root: &Path, run: &Id, name: &Id) -> Result<Record> {
     };
     let elsewhere = || {
         let project = Project::open(&root, Cancel::default()).ok()?;
-        let (mut records, _) = ledgers::collect(&project.lanes, &root);
+        let (mut records, _) = ledgers::collect(&project.lanes, &project.records_root(), &root);
         records.retain(|it| (&it.address.run, &it.address.name) == (run, name));
         records.pop()
     };
@@ -83,7 +89,7 @@ pub(crate) fn observed_ledger(address: &Address, observe: &Observe<'_>) -> Resul
         }
         ledger.set(Field::Worktree, repo.top().display());
         ledger.set(Field::CommonDir, repo.common_dir().display());
-        if let Some(branch) = repo.head()?.branch() {
+        if let Some(branch) = project.current()?.own_branch() {
             ledger.set(Field::Branch, branch);
         }
     }

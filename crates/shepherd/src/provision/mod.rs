@@ -21,7 +21,7 @@ use crate::object_id::ObjectId;
 use crate::process::{Cancel, Sink};
 use crate::project::{Incomplete, Project, lock_worktrees};
 use crate::refname::FullRef;
-use crate::text::ShellCommand;
+use crate::text::{ShellCommand, display_path};
 use plan::Plan;
 use recording::Draft;
 
@@ -71,6 +71,8 @@ pub(crate) fn commands(request: &Request<'_>) -> Result<Commands> {
         }
         None => commands.push(plan.built_in().printed(&plan.repository).to_string()),
     }
+    let keys = plan.keys.iter().filter(|_| plan.must_create);
+    commands.extend(keys.map(|it| it.printed_copy(&plan.path).to_string()));
     if let Some(wanted) = &request.record {
         commands.push(Draft::new(&project, &plan, wanted)?.printed().to_string());
     }
@@ -90,6 +92,7 @@ pub(crate) fn add(request: &Request<'_>, output: Sink<'_>) -> Result<Added> {
 
     let project = Project::open(request.folder, Cancel::default())?;
     let plan = Plan::make(&project, &home, request)?;
+    project.note_paths(&home);
     let draft = request
         .record
         .as_ref()
@@ -106,6 +109,9 @@ pub(crate) fn add(request: &Request<'_>, output: Sink<'_>) -> Result<Added> {
     if plan.must_create {
         note.save(&notes)?;
         create(&plan, &store, &notes, output).map_err(|it| resumable(it, &note))?;
+    }
+    if let Some(keys) = plan.keys.as_ref().filter(|_| plan.has_work()) {
+        keys.copy_to(&plan.path)?;
     }
     let (_, repo) = open_checkout(request, &plan)?;
     let ledger = draft.map(|draft| draft.write(&repo)).transpose()?;
@@ -148,7 +154,7 @@ fn create(plan: &Plan, store: &Store, notes: &Path, output: Sink<'_>) -> Result<
         if added.is_err() && !fs::exists(&plan.path)? {
             Incomplete::clear(notes, &plan.path)?;
         }
-        return added;
+        return added.map_err(|problem| name_leftovers(plan, store, problem));
     };
     hook.run(output)?;
     if fs::exists(&plan.path.join(".git"))? {
@@ -156,6 +162,36 @@ fn create(plan: &Plan, store: &Store, notes: &Path, output: Sink<'_>) -> Result<
     }
     let message = format!("createCommand left no checkout here: {}", hook.command);
     Err(Diagnostic::new(Code::NotAWorktree, message).at(&plan.path))
+}
+
+/// Git makes the branch first, and keeps it when the checkout fails.
+fn name_leftovers(plan: &Plan, store: &Store, mut problem: Diagnostic) -> Diagnostic {
+    let is_new = !matches!(plan.start, BranchStart::Existing);
+    let new_branch = store
+        .resolve(&plan.branch)
+        .ok()
+        .flatten()
+        .filter(|_| is_new);
+    let branch = plan.branch.short();
+    let left = match (plan.path.exists(), new_branch) {
+        (true, _) => format!(
+            "; it left {branch} checked out at {}",
+            display_path(&plan.path)
+        ),
+        (false, Some(commit)) => {
+            problem = problem.try_running(advice::delete_branch(
+                &plan.repository,
+                &plan.branch,
+                commit,
+            ));
+            format!(
+                "; it left the new branch {branch}, which the next add adopts unless you delete it"
+            )
+        }
+        (false, None) => "; it left nothing".to_owned(),
+    };
+    problem.message += &left;
+    problem
 }
 
 /// Proves that the checkout is on the branch. One that Git does not register is asked directly.
@@ -207,6 +243,20 @@ fn warnings(
             plan.branch.short()
         );
         warnings.push(Diagnostic::new(Code::InvalidValue, message));
+    }
+    if let (BranchStart::At(_, Some(start)), true) = (&plan.start, plan.must_create)
+        && let Ok(base) = project.base(Some(start.as_str()))
+        && let Some(upstream) = base.diverged().filter(|it| it.tip.name == *start)
+    {
+        let (local, commits) = (
+            base.own.name.short(),
+            crate::text::count(upstream.lacks, "commit"),
+        );
+        let message = format!(
+            "the lane starts from {}, which lacks {commits} of {local}",
+            start.short()
+        );
+        warnings.push(Diagnostic::new(Code::BaseDiverged, message));
     }
     if plan.is_salvaged {
         let message = "creating this checkout had failed part of the way, and was not repeated; \

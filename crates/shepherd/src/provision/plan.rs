@@ -8,9 +8,9 @@ use super::hook::Hook;
 use super::{Request, slug};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs;
-use crate::git::{BranchStart, Store, WorktreeChange, advice};
+use crate::git::{BranchStart, CryptKeys, Store, WorktreeChange, advice};
 use crate::home::Home;
-use crate::project::{Incomplete, Project};
+use crate::project::{Base, Incomplete, Project};
 use crate::refname::FullRef;
 use crate::settings::WorktreeSettings;
 use crate::text::ShellCommand;
@@ -21,6 +21,7 @@ pub(super) struct Plan {
     pub repository: PathBuf,
     pub start: BranchStart,
     pub settings: WorktreeSettings,
+    pub keys: Option<CryptKeys>,
     /// Whether the checkout has still to be made.
     pub must_create: bool,
     /// Whether an earlier attempt stopped part of the way.
@@ -101,6 +102,7 @@ impl Plan {
             path,
             repository: project.repository().to_owned(),
             settings: WorktreeSettings::load(home, Some(project.repository()))?,
+            keys: project.store.crypt_keys()?,
             must_create: !has_checkout,
             is_resumed,
             is_salvaged: has_checkout && note.is_some_and(|it| !it.is_created),
@@ -117,6 +119,7 @@ impl Plan {
             path: &self.path,
             branch: &self.branch,
             start: &self.start,
+            keys: self.keys.as_ref(),
         }
     }
 
@@ -137,6 +140,8 @@ impl Plan {
     fn hook<'a>(&'a self, name: &'static str, command: &'a str, folder: &'a Path) -> Hook<'a> {
         let start_point = match &self.start {
             BranchStart::Existing => String::new(),
+            // Given the name, the hook's `git worktree add` would make the lane track its base.
+            BranchStart::At(commit, Some(name)) if name.is_remote() => commit.to_string(),
             BranchStart::At(_, Some(name)) | BranchStart::Tracking(name) => name.to_string(),
             BranchStart::At(commit, None) => commit.to_string(),
         };
@@ -175,7 +180,17 @@ fn start_of(project: &Project, branch: &FullRef, from: Option<&str>) -> Result<B
     if from.is_none() && store.resolve(&on_origin)?.is_some() {
         return Ok(BranchStart::Tracking(on_origin));
     }
-    match (project.base(from), from) {
+    // A full name means exactly that ref. A short one means the branch wherever it is newest.
+    let newest = |base: Base| base.newest().clone();
+    let start = match from {
+        Some(name) if name.starts_with("refs/") => store.find_ref(name),
+        Some(name) => store
+            .find_ref(name)
+            .and_then(|it| project.with_upstream(it))
+            .map(newest),
+        None => project.base(None).map(newest),
+    };
+    match (start, from) {
         (Ok(tip), _) => Ok(BranchStart::At(tip.commit, Some(tip.name))),
         (Err(problem), Some(revision)) if problem.code == Code::BaseMissing => Ok(BranchStart::At(
             store.find_commit(revision)?.ok_or(problem)?,

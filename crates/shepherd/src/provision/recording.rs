@@ -27,10 +27,10 @@ pub(super) struct Draft {
 impl Draft {
     pub fn new(project: &Project, plan: &Plan, wanted: &RecordAs<'_>) -> Result<Self> {
         AllowedPaths::new(wanted.allow)?;
-        let (root, run): (_, Id) = (project.records_root()?, wanted.run.parse()?);
+        let (root, run): (_, Id) = (project.records_root(), wanted.run.parse()?);
         let address = |name: &str| {
             Ok(Address {
-                root: root.to_owned(),
+                root: root.clone(),
                 run: run.clone(),
                 name: name.parse()?,
             })
@@ -56,7 +56,8 @@ impl Draft {
         ledger.set(Field::Worktree, plan.path.display());
         let base = match &plan.start {
             BranchStart::At(commit, name) => name.clone().map(|name| (name, *commit)),
-            _ => project.base(None).ok().map(|tip| (tip.name, tip.commit)),
+            _ => (project.base(None).ok())
+                .map(|base| (base.newest().name.clone(), base.newest().commit)),
         };
         if let Some((name, commit)) = base {
             ledger.set(Field::BaseRef, name);

@@ -1,8 +1,12 @@
 //! The paths that a lane is allowed to change.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::git_path::GitPath;
 
 /// Globs relative to the top level. One that matches a folder allows all that is in it.
 #[derive(Debug)]
@@ -42,8 +46,9 @@ impl AllowedPaths {
         Ok(Self(set))
     }
 
-    pub fn allows(&self, path: &str) -> bool {
-        crate::text::path_and_folders(path).any(|it| self.0.is_match(it))
+    pub fn allows(&self, path: &GitPath) -> bool {
+        path.with_folders()
+            .any(|it| self.0.is_match(OsStr::from_bytes(it)))
     }
 }
 
@@ -71,7 +76,9 @@ mod tests {
         #[case] allowed: bool,
     ) {
         assert_eq!(
-            AllowedPaths::new(&[glob.into()]).unwrap().allows(path),
+            AllowedPaths::new(&[glob.into()])
+                .unwrap()
+                .allows(&path.into()),
             allowed
         );
     }

@@ -124,7 +124,7 @@ impl Audit {
                 ChangeKind::Staged => advice::commit(&change.repository(top)),
                 _ => advice::commit_path(
                     &change.repository(top),
-                    change.inner_path(),
+                    &change.inner_path(),
                     change.kind == ChangeKind::Deleted,
                 ),
             };
@@ -133,7 +133,7 @@ impl Audit {
         let named: HashSet<_> = self
             .work
             .iter()
-            .map(|change| Path::new(&change.path))
+            .map(|change| change.exact_path.as_path())
             .collect();
         let lost = self
             .losses
@@ -168,16 +168,16 @@ impl Audit {
             .filter(|alike| alike.len() > 1);
         let twice = twice.filter_map(|alike| alike.iter().find(|it| it.kind == ChangeKind::Staged));
         twice.filter_map(move |change| {
-            let path = Path::new(&change.path);
+            let path = change.exact_path.as_path();
             let object = self
                 .tracked
                 .entries
                 .get(path)
                 .filter(|it| it.mode != FileMode::Gitlink)?;
             let repo = change
-                .submodule
+                .exact_submodule
                 .as_ref()
-                .map_or(Some(lane), |it| self.tracked.submodules.get(Path::new(it)))?;
+                .map_or(Some(lane), |it| self.tracked.submodules.get(it.as_path()))?;
             Some((path, repo, object.id))
         })
     }

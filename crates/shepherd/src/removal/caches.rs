@@ -58,7 +58,7 @@ impl Caches {
         let is_output = || {
             (is_folder && is_one_of(path.file_name(), OUTPUT_FOLDERS))
                 || is_one_of(path.extension(), OUTPUT_ENDINGS)
-                || path.to_str().is_some_and(|it| self.disposable.allows(it))
+                || self.disposable.allows(&path.into())
         };
         is_one_of(path.file_name(), CACHES)
             || (is_folder && is_tagged())

@@ -14,6 +14,7 @@ use super::tracked::Tracked;
 use crate::diagnostic::Result;
 use crate::fs::{self, unreadable};
 use crate::git::Repository;
+use crate::git_path::GitPath;
 use crate::inspect::{Change, ChangeKind};
 use crate::parallel;
 
@@ -42,7 +43,7 @@ impl Survey<'_> {
         let mut losses = self.untracked_losses()?;
         losses.extend(self.filtered_losses()?);
         for changes in self.changes.chunk_by(|a, b| a.path == b.path) {
-            let path = Path::new(&changes[0].path);
+            let path = changes[0].exact_path.as_path();
             // Behind a symlink, a deleted file may only seem to be there.
             let is_deleted = changes.iter().any(|it| it.kind == ChangeKind::Deleted);
             if self.tracked.entries.contains_key(path)
@@ -59,7 +60,7 @@ impl Survey<'_> {
         let top = self.repo.top();
         let untracked = self.changes.iter().filter(|it| it.kind.is_untracked());
         let not_ignored: HashSet<_> = untracked
-            .flat_map(|it| Path::new(&it.path).ancestors())
+            .flat_map(|it| it.exact_path.as_path().ancestors())
             .collect();
 
         let mut losses = BTreeMap::new();
@@ -132,7 +133,7 @@ impl Survey<'_> {
         let mut losses = Vec::new();
         for (folder, repo) in self.tracked.repositories(self.repo) {
             let paths = Vec::from_iter(repo.filtered_paths()?);
-            let differs = |path: &String| -> Result<bool> {
+            let differs = |path: &GitPath| -> Result<bool> {
                 let object = self
                     .tracked
                     .entries

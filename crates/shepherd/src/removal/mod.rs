@@ -140,7 +140,7 @@ fn attempt(
         force: audit.needs_force(&repo)?,
     };
     removal.command = Some(change.printed(project.repository()).to_string());
-    removal.delete_branch = delete_branch(project, lane).map(|it| it.to_string());
+    removal.delete_branch = delete_branch(project, lane, options).map(|it| it.to_string());
     if let Mode::Remove { .. } = mode {
         let _lock = lock_worktrees(&home, &project.store)?;
         change
@@ -181,17 +181,15 @@ fn rescue_command(home: &Home, lane: &Lane) -> ShellCommand {
         .arg(folder)
 }
 
-fn delete_branch(project: &Project, lane: &Lane) -> Option<ShellCommand> {
-    let (branch, target) = (lane.branch()?, project.target_of(lane).ok()?);
-    let history = Board::new(project, None)
-        .history(&target, lane.registration.head?)
-        .ok()?;
-    let is_checked_out_elsewhere = project
+fn delete_branch(project: &Project, lane: &Lane, options: Options<'_>) -> Option<ShellCommand> {
+    let (branch, head) = (lane.branch()?, lane.registration.head?);
+    let checkouts = project
         .lanes
         .iter()
-        .filter(|it| it.branch() == Some(branch))
-        .count()
-        > 1;
-    let is_spent = *branch != target.name && !history.is_pending() && !is_checked_out_elsewhere;
-    is_spent.then(|| advice::delete_branch(project.repository(), branch, history.head))
+        .filter(|it| it.own_branch() == Some(branch));
+    let is_spent = checkouts.count() == 1
+        && Board::new(project, None, options)
+            .is_spent(lane, head)
+            .ok()?;
+    is_spent.then(|| advice::delete_branch(project.repository(), branch, head))
 }

@@ -6,6 +6,7 @@ use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
 
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::fs;
+use crate::git::git_dir_of;
 use crate::home::{self, Home};
 use crate::text::letters;
 
@@ -14,6 +15,7 @@ const SECTIONS: [&str; 2] = ["worktree", "herd"];
 
 pub(super) struct Document {
     pub path: PathBuf,
+    home: Home,
     toml: DocumentMut,
     has_crlf: bool,
 }
@@ -31,6 +33,7 @@ impl Document {
         })?;
         let document = Self {
             path,
+            home: home.clone(),
             toml,
             has_crlf,
         };
@@ -83,6 +86,7 @@ impl Document {
 
     /// Sets a key where it stands, with its comments, or else adds it.
     pub fn set(&mut self, section: &str, repository: Option<&Path>, key: &str, mut value: Value) {
+        repository.inspect(|it| self.home.note_path(it));
         let keys = self.keys_to(section, repository);
         let mut table: &mut dyn TableLike = self.toml.as_table_mut();
         for key in keys {
@@ -210,7 +214,16 @@ impl Document {
                 .canonicalize()
                 .is_ok_and(|it| it == repository)
         };
-        let written = self.repositories().into_iter().find(is_same);
+        let written = self.repositories();
+        let under_former_path = || {
+            let mut former = self.home.paths_of(repository).into_iter().rev();
+            former.find_map(|path| written.iter().copied().find(|it| Path::new(it) == path))
+        };
+        let written = written
+            .iter()
+            .copied()
+            .find(is_same)
+            .or_else(under_former_path);
         written.map_or_else(|| repository.to_string_lossy().into_owned(), str::to_owned)
     }
 }
@@ -218,16 +231,10 @@ impl Document {
 /// An override for such a path would never apply. A folder that is gone is no mistake.
 fn is_no_main_worktree(path: &str) -> bool {
     let folder = Path::new(path);
-    let link = fs::read_small(&folder.join(".git"))
-        .ok()
-        .flatten()
-        .unwrap_or_default();
-    let git_dir = String::from_utf8_lossy(&link);
-    let git_dir = git_dir.trim_end().strip_prefix("gitdir: ");
     folder.is_relative()
         || (path != path.trim_end() && !folder.exists())
         || (folder.ends_with(".git") && folder.join("index").exists())
-        || git_dir.is_some_and(|it| folder.join(it).join("commondir").exists())
+        || git_dir_of(folder).is_some_and(|it| it.join("commondir").exists())
 }
 
 pub(super) fn get<'a>(table: &'a dyn TableLike, key: &str) -> Option<&'a Item> {

@@ -10,8 +10,8 @@ use super::record::{Change, Class, is_root};
 use super::tree::{Node, Tree, is_folder};
 use crate::diagnostic::{Code, Result};
 use crate::git::{Git, Repository};
+use crate::git_path::GitPath;
 use crate::process::Cancel;
-use crate::text::path_and_folders;
 
 pub(super) fn mark_ignored(real: &Tree, changes: &mut [Change]) -> Result<()> {
     let is_link = |change: &&Change| matches!(change.before, Some(Node::Symlink { .. }));
@@ -75,7 +75,7 @@ pub(super) fn tracked_since<'a>(
         {
             let mut entries = repo.tree_entries(commit)?;
             while let Some(entry) = entries.pull()? {
-                tracked.extend(wanted.get(Path::new(&entry.path)).cloned());
+                tracked.extend(wanted.get(entry.path.as_path()).cloned());
             }
         }
         found.extend(
@@ -122,16 +122,15 @@ fn by_repository<Tag>(
 fn in_index(repo: &Repository, paths: &HashSet<PathBuf>) -> Result<HashSet<PathBuf>> {
     let texts: HashSet<_> = paths
         .iter()
-        .filter_map(|it| Some(it.to_str()?.trim_end_matches('/')))
+        .map(|it| GitPath::from(it.components().as_path()))
         .collect();
     let mut tracked = HashSet::new();
     if !texts.is_empty() {
         let mut entries = repo.index_entries()?;
         while let Some(entry) = entries.pull()? {
             tracked.extend(
-                path_and_folders(&entry.path)
-                    .filter(|it| texts.contains(it))
-                    .map(PathBuf::from),
+                (entry.path.with_folders().filter_map(|it| texts.get(it)))
+                    .map(|it| it.as_path().to_owned()),
             );
         }
     }

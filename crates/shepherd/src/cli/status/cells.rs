@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 
-use crate::board::{Row, Scope};
+use crate::board::{Facts, Scope};
 use crate::cli::render::{BAD, GOOD, NOTABLE, PLAIN, QUIET};
 use crate::evidence::CheckState;
 use crate::inspect::Change;
@@ -13,23 +13,27 @@ fn cell(style: Style, text: &str) -> Cell {
     (style, text.to_owned())
 }
 
-pub(super) fn work(row: &Row<'_>) -> Cell {
-    let changes = row.verdict.changes();
+pub(super) fn work(facts: &Facts) -> Cell {
+    let changes = facts.verdict.changes();
     let hidden = changes.iter().filter(|it| Change::is_hidden(it)).count();
-    match (row.verdict.dirty(), changes.len(), hidden) {
+    match (facts.verdict.dirty(), changes.len(), hidden) {
         (None, ..) => cell(BAD, "unknown"),
         (Some(false), ..) => cell(GOOD, "clean"),
+        (_, _, _) if let Some(operation) = facts.operation() => (
+            NOTABLE,
+            format!("in {}", crate::text::name_of(&operation).replace('_', "-")),
+        ),
         (_, total, 0) => (NOTABLE, format!("{total} changed")),
         (_, total, _) if hidden == total => (BAD, format!("{hidden} hidden")),
         (_, total, _) => (BAD, format!("{} + {hidden} hidden", total - hidden)),
     }
 }
 
-pub(super) fn commits(row: &Row<'_>) -> Cell {
-    match &row.history {
-        _ if row.is_base() => cell(QUIET, "base"),
+pub(super) fn commits(facts: &Facts) -> Cell {
+    match &facts.history {
+        _ if facts.is_base => cell(QUIET, "base"),
         None => cell(BAD, "?"),
-        Some(_) if row.has_landed => cell(GOOD, "landed"),
+        Some(_) if facts.has_landed == Some(true) => cell(GOOD, "landed"),
         Some(it) => (PLAIN, format!("+{} -{}", it.ahead, it.behind)),
     }
 }
@@ -43,8 +47,8 @@ pub(super) fn check_state(state: CheckState) -> Cell {
     }
 }
 
-pub(super) fn scope(row: &Row<'_>) -> Cell {
-    match &row.scope {
+pub(super) fn scope(facts: &Facts) -> Cell {
+    match &facts.scope {
         Scope::Unset => cell(QUIET, "-"),
         Scope::Within => cell(GOOD, "ok"),
         Scope::Outside(paths) => (BAD, format!("{} out", paths.len())),
@@ -53,16 +57,16 @@ pub(super) fn scope(row: &Row<'_>) -> Cell {
 }
 
 /// The short names of what it conflicts with.
-pub(super) fn conflict_names(row: &Row<'_>) -> Option<Vec<String>> {
+pub(super) fn conflict_names(facts: &Facts) -> Option<Vec<String>> {
     let shorten = |name: String| match name.parse::<crate::refname::FullRef>() {
         Ok(name) => name.short().to_owned(),
         Err(_) => format!("{name:.12}"),
     };
-    Some(row.conflicts_with()?.into_iter().map(shorten).collect())
+    Some(facts.conflicts_with()?.into_iter().map(shorten).collect())
 }
 
-pub(super) fn conflicts(row: &Row<'_>) -> Cell {
-    match conflict_names(row).as_deref() {
+pub(super) fn conflicts(facts: &Facts) -> Cell {
+    match conflict_names(facts).as_deref() {
         None => cell(BAD, "?"),
         Some([]) => cell(QUIET, "-"),
         Some([only]) => cell(BAD, only),

@@ -1,41 +1,47 @@
 //! One lane, file by file.
 
-use std::path::Path;
-
-use super::{cells, nearby};
-use crate::board::{Row, Scope, Standing};
-use crate::cli::render::{self, BAD, GOOD, HEADING, PLAIN, QUIET, paint};
+use super::cells;
+use crate::board::{Action, Facts, LaneStatus, Scope, Spelling};
+use crate::cli::render::{self, BAD, GOOD, HEADING, NOTABLE, PLAIN, QUIET, paint};
 use crate::diagnostic::Diagnostic;
 use crate::evidence::CheckState;
 use crate::inspect::hidden_first;
 use crate::text::{ShellCommand, count, display_path};
 
-pub(super) fn render(row: &Row<'_>, here: &Path) -> String {
-    let mut text = format!("{}\n", paint(HEADING, &row.lane.name));
-    text += &fact("worktree", display_path(row.lane.path()));
-    if let Some(head) = row.head {
+pub(super) fn render(status: &LaneStatus, spelling: Spelling<'_>) -> String {
+    let facts = &status.facts;
+    let mut text = format!("{}\n", paint(HEADING, &facts.lane.name));
+    text += &fact("worktree", display_path(facts.lane.path()));
+    if let Some(head) = facts.head {
         text += &fact("head", head);
     }
-    if let Some(record) = &row.lane.record {
+    if let Some(record) = &facts.lane.record {
         text += &fact("ledger", display_path(&record.address.ledger_path()));
     }
-    let problems = Diagnostic::abridge(&[row.verdict.doubts(), &row.problems].concat());
+    let problems = Diagnostic::abridge(&[facts.verdict.doubts(), &facts.problems].concat());
     if !problems.is_empty() {
         text += &heading("Problems", paint(BAD, problems.len()));
         text.extend(problems.iter().map(|it| render::labelled("  -", it)));
     }
     text += &[
-        work(row),
-        commits(row),
-        checks(row),
-        scope(row),
-        conflicts(row),
+        work(facts),
+        commits(facts),
+        checks(facts),
+        scope(facts),
+        conflicts(facts),
     ]
     .concat();
 
-    let next = row.next(&nearby(row, here));
-    let is_this_command = |next: &String| next.starts_with("shepherd status ");
-    if let Some(next) = next.filter(|it| !is_this_command(it)) {
+    let notices = status.notices();
+    if !notices.is_empty() {
+        text += &heading("Notices", paint(NOTABLE, notices.len()));
+        text.extend(notices.iter().map(|it| render::labelled("  -", it)));
+    }
+
+    let next = status.next(spelling);
+    let is_this_command =
+        status.readiness.next == Some(Action::ShowDetails(facts.lane.name.clone()));
+    if let Some(next) = next.filter(|_| !is_this_command) {
         text += &heading("Next", render::command(&next));
     }
     text
@@ -53,19 +59,14 @@ fn heading(title: &str, summary: String) -> String {
     format!("\n{} {summary}\n", paint(HEADING, format!("{title}:")))
 }
 
-fn work(row: &Row<'_>) -> String {
-    let (style, summary) = cells::work(row);
-    let changes = hidden_first(row.verdict.changes()).map(render::change);
+fn work(facts: &Facts) -> String {
+    let (style, summary) = cells::work(facts);
+    let changes = hidden_first(facts.verdict.changes()).map(render::change);
     heading("Work", paint(style, summary)) + &changes.collect::<String>()
 }
 
-fn commits(row: &Row<'_>) -> String {
-    let Some((base, history)) = row
-        .base
-        .as_ref()
-        .zip(row.history.as_ref())
-        .filter(|_| !row.is_base())
-    else {
+fn commits(facts: &Facts) -> String {
+    let Some(history) = facts.history.as_ref().filter(|_| !facts.is_base) else {
         return String::new();
     };
     let mut summary = paint(
@@ -73,11 +74,16 @@ fn commits(row: &Row<'_>) -> String {
         format!(
             "{} ahead of {}, {} behind",
             history.ahead,
-            base.name.short(),
+            history.base.name.short(),
             history.behind
         ),
     );
-    if !history.is_pending() {
+    if let Some(unpushed @ 1..) = facts.unpushed.filter(|_| facts.is_published) {
+        summary += &format!(", {unpushed} unpushed");
+    }
+    if facts.has_landed == Some(true) {
+        summary += &format!(", {}", paint(GOOD, "landed"));
+    } else if history.is_integrated() == Some(true) {
         summary += &format!(", {}", paint(GOOD, "nothing left to land"));
     }
     let files =
@@ -93,10 +99,10 @@ fn commits(row: &Row<'_>) -> String {
     heading("Commits", summary) + &files.collect::<String>()
 }
 
-fn checks(row: &Row<'_>) -> String {
-    let (style, summary) = cells::check_state(row.evidence.state);
+fn checks(facts: &Facts) -> String {
+    let (style, summary) = cells::check_state(facts.evidence.state);
     let mut text = heading("Checks", paint(style, summary));
-    for check in &row.evidence.checks {
+    for check in &facts.evidence.checks {
         let (style, state) = cells::check_state(check.state);
         let required = if check.required { " (required)" } else { "" };
         let command = check
@@ -123,14 +129,14 @@ fn checks(row: &Row<'_>) -> String {
     text
 }
 
-fn scope(row: &Row<'_>) -> String {
-    let allowed = row
+fn scope(facts: &Facts) -> String {
+    let allowed = facts
         .lane
         .record
         .iter()
         .flat_map(|it| &it.ledger.allowed_paths);
     let allowed: String = allowed.map(|glob| fact("allowed", glob)).collect();
-    match &row.scope {
+    match &facts.scope {
         Scope::Unset => String::new(),
         Scope::Within => heading("Scope", paint(GOOD, "ok")) + &allowed,
         Scope::Unknown => heading("Scope", paint(BAD, "unknown")) + &allowed,
@@ -145,21 +151,20 @@ fn scope(row: &Row<'_>) -> String {
     }
 }
 
-fn conflicts(row: &Row<'_>) -> String {
-    let Some(names) = cells::conflict_names(row).filter(|it| !it.is_empty()) else {
-        return String::new();
-    };
-    let paths = match row.history.as_ref().map(|it| &it.standing) {
-        Some(Standing::Conflicting(paths)) => &paths[..],
-        _ => &[],
-    };
-    let with_base = row.base.iter().map(|base| (base.name.short(), paths));
-    let with_rivals = row
-        .rivals
+fn conflicts(facts: &Facts) -> String {
+    let with_base = facts
+        .base_conflict()
+        .map(|it| (it.with.name.short(), &it.paths));
+    let with_lanes = facts
+        .lane_conflicts
         .iter()
-        .map(|(lane, paths)| (lane.name.as_str(), &paths[..]));
-    let files = with_base
-        .chain(with_rivals)
-        .flat_map(|(other, paths)| paths.iter().map(move |path| fact(other, path)));
-    heading("Conflicts", paint(BAD, names.join(", "))) + &files.collect::<String>()
+        .map(|it| (it.name.as_str(), &it.paths));
+    let conflicts: Vec<_> = with_base.into_iter().chain(with_lanes).collect();
+    if conflicts.is_empty() {
+        return String::new();
+    }
+    let names = Vec::from_iter(conflicts.iter().map(|(name, _)| *name)).join(", ");
+    let files =
+        (conflicts.iter()).flat_map(|(other, paths)| paths.iter().map(|path| fact(other, path)));
+    heading("Conflicts", paint(BAD, names)) + &files.collect::<String>()
 }

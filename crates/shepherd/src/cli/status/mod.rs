@@ -2,14 +2,14 @@
 
 mod cells;
 mod details;
+mod footer;
 mod table;
 
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::common::{Common, parse_seconds};
 use super::{Passed, output, progress};
-use crate::board::{Board, Report, Row};
+use crate::board::{Board, Detail, Report, Spelling};
 use crate::diagnostic::Result;
 use crate::inspect::Options;
 
@@ -39,30 +39,30 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Passed> {
     let project = args.common.project(args.timeout)?;
-    let rows = progress::with_bar(args.common.json, |progress| {
-        let options = Options::reporting_to(progress);
-        Board::survey(
+    let lanes = project.select(args.lane.as_deref())?;
+    let (overview, statuses) = progress::with_bar(args.common.json, |progress| {
+        let board = Board::against(
             &project,
-            args.lane.as_deref(),
             args.base.as_deref(),
-            options,
-        )
+            Options::reporting_to(progress),
+        );
+        board.map(|board| (board.overview(), board.statuses(&lanes, Detail::Everything)))
     })?;
     crate::process::Cancel::default().check()?;
-    match (&rows[..], args.lane) {
-        _ if args.common.json => output::json(&Report::of(&rows))?,
-        ([row], Some(_)) => output::styled(&details::render(row, &project.here))?,
-        _ => output::styled(&table::render(&rows, &project.here))?,
+    if args.common.json {
+        output::json(&Report::of(&overview, project.repository(), &statuses))?;
+        return Ok(true);
     }
+    let spelling = Spelling::From(&project.here);
+    let text = match (&statuses[..], args.lane) {
+        ([status], Some(_)) => details::render(status, spelling),
+        _ => table::render(&statuses, spelling),
+    };
+    let footer = footer::render(
+        &overview,
+        &spelling.of(project.repository()),
+        jiff::Timestamp::now(),
+    );
+    output::styled(&(text + &footer))?;
     Ok(true)
-}
-
-/// The shorter of the lane's two paths, for commands that are typed in `here`.
-fn nearby(row: &Row<'_>, here: &Path) -> PathBuf {
-    let absolute = row.lane.path();
-    match pathdiff::diff_paths(absolute, here) {
-        Some(relative) if relative.as_os_str().is_empty() => ".".into(),
-        Some(relative) if relative.as_os_str().len() < absolute.as_os_str().len() => relative,
-        _ => absolute.to_owned(),
-    }
 }

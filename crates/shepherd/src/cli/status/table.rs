@@ -1,45 +1,48 @@
 //! The board: one row for each worktree, with its next command beneath, in 80 columns.
 
-use std::path::Path;
-
 use unicode_width::UnicodeWidthStr;
 
 use super::cells::{self, Cell};
-use super::nearby;
-use crate::board::Row;
-use crate::cli::render::{self, HEADING, PLAIN, QUIET, paint, shorten};
+use crate::board::{Facts, LaneStatus, Spelling};
+use crate::cli::render::{self, HEADING, NOTABLE, PLAIN, QUIET, paint, shorten};
 use crate::evidence::CheckState;
-use crate::text::{ShellCommand, escape_controls};
+use crate::text::{ShellCommand, display_path, escape_controls};
 
 const WIDTH: usize = 80;
 const GAP: usize = 2;
 const HEADINGS: [&str; 6] = ["LANE", "WORK", "COMMITS", "CHECKS", "SCOPE", "CONFLICTS"];
 
-pub(super) fn render(rows: &[Row<'_>], here: &Path) -> String {
+pub(super) fn render(rows: &[LaneStatus], spelling: Spelling<'_>) -> String {
     let headings = HEADINGS.map(|heading| (QUIET, heading.to_owned()));
-    let lines: Vec<_> = rows.iter().map(|row| cells_of(row, here)).collect();
+    let lines: Vec<_> = rows
+        .iter()
+        .map(|row| cells_of(&row.facts, spelling))
+        .collect();
     let widths = fit(lines.iter().chain([&headings]));
     let mut text = line(&headings, widths);
     for (row, cells) in std::iter::zip(rows, &lines) {
         text += &line(cells, widths);
-        text.extend(notes(row, here));
+        text.extend(notes(row, spelling));
     }
     text
 }
 
-fn cells_of(row: &Row<'_>, here: &Path) -> [Cell; 6] {
-    let name = match row.lane.branch() {
+fn cells_of(facts: &Facts, spelling: Spelling<'_>) -> [Cell; 6] {
+    let name = match facts.lane.own_branch() {
         Some(branch) => branch.short().to_owned(),
-        None => format!("{} (detached)", nearby(row, here).display()),
+        None => format!(
+            "{} (detached)",
+            display_path(&spelling.of(facts.lane.path()))
+        ),
     };
-    let checks = cells::check_state(row.evidence.state);
+    let checks = cells::check_state(facts.evidence.state);
     [
         (HEADING, name),
-        cells::work(row),
-        cells::commits(row),
+        cells::work(facts),
+        cells::commits(facts),
         checks,
-        cells::scope(row),
-        cells::conflicts(row),
+        cells::scope(facts),
+        cells::conflicts(facts),
     ]
     .map(|(style, text)| (style, escape_controls(&text)))
 }
@@ -67,8 +70,9 @@ fn line(cells: &[Cell; 6], widths: [usize; 6]) -> String {
     format!("{}\n", padded.collect::<String>().trim_end())
 }
 
-/// The lines beneath a row: why it is unknown, which command passed, and what to run.
-fn notes(row: &Row<'_>, here: &Path) -> Vec<String> {
+/// The lines beneath a row: why it is unknown, its notices, which command passed, and what to run.
+fn notes(status: &LaneStatus, spelling: Spelling<'_>) -> Vec<String> {
+    let facts = &status.facts;
     let note = |label: &str, style, text: &str| {
         let room = WIDTH - label.len() - 3;
         format!(
@@ -78,20 +82,27 @@ fn notes(row: &Row<'_>, here: &Path) -> Vec<String> {
         )
     };
     let mut notes = Vec::new();
-    if let Some(problem) = row.verdict.doubts().iter().chain(&row.problems).next() {
+    if let Some(problem) = facts.verdict.doubts().iter().chain(&facts.problems).next() {
         let is_about_file = problem.path.as_ref().is_some_and(|it| !it.starts_with('/'));
-        let text = match row.lane.record_fault.as_ref() == Some(problem) {
+        let text = match facts.lane.record_fault.as_ref() == Some(problem) {
             true => format!("a ledger: {}", problem.message),
             false if is_about_file => problem.to_string(),
             false => problem.message.clone(),
         };
         notes.push(note("why:", PLAIN, &text));
     }
+    let mut notices = status.notices();
+    notices.dedup_by_key(|it| it.code);
+    notes.extend(
+        notices
+            .iter()
+            .map(|it| note("notice:", NOTABLE, &it.message)),
+    );
     // With no required checks any pass counts, so readers need to see what it was.
     let is_shown = |it: &&crate::evidence::Check| {
         !it.required && matches!(it.state, CheckState::Passed | CheckState::Failed)
     };
-    for check in row.evidence.checks.iter().filter(is_shown) {
+    for check in facts.evidence.checks.iter().filter(is_shown) {
         let command = ShellCommand::of(check.command.iter().flatten()).to_string();
         notes.push(note(
             &format!("{}:", cells::check_state(check.state).1),
@@ -99,10 +110,10 @@ fn notes(row: &Row<'_>, here: &Path) -> Vec<String> {
             &command,
         ));
     }
-    if let Some(next) = row.next(&nearby(row, here)) {
+    if let Some(next) = status.next(spelling) {
         // A command is never cut. The details have room for a long one.
         let details = ShellCommand::new("shepherd")
-            .args(["status", &row.lane.name])
+            .args(["status", &facts.lane.name])
             .to_string();
         let fits = escape_controls(&next).width() <= WIDTH - "  next: ".len();
         notes.push(format!(

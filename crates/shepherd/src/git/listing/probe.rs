@@ -2,11 +2,11 @@
 
 use std::fmt::Debug;
 use std::io::{self, BufReader, Read};
-use std::path::{Component, Path};
+use std::path::Component;
 
-use super::{BadRecord, Parser, Records};
+use super::{Malformed, Parser, Records};
 use crate::diagnostic::Diagnostic;
-use crate::git::{custody, entry, history, status, worktrees};
+use crate::git::{entry, history, reflog, status, worktrees};
 
 /// Panics if a result depends on how the stream is cut, or if an index path leads outside.
 pub(crate) fn every_parser(bytes: &[u8], sizes: &[usize]) {
@@ -15,15 +15,13 @@ pub(crate) fn every_parser(bytes: &[u8], sizes: &[usize]) {
     ignores_chunking(bytes, sizes, entry::parse_path);
     ignores_chunking(bytes, sizes, status::parse_line);
     ignores_chunking(bytes, sizes, worktrees::parse_attribute);
-    ignores_chunking(bytes, sizes, custody::parse_reflog_entry);
+    ignores_chunking(bytes, sizes, reflog::parse_reflog_entry);
     ignores_chunking(bytes, sizes, |header| {
         let delta = history::parse_delta(&entry::parse_path(header)?);
-        delta
-            .map(|it| (it.before, it.after))
-            .ok_or(BadRecord::Malformed)
+        delta.map(|it| (it.before, it.after)).ok_or(Malformed)
     });
     for entry in read_all(bytes, sizes, entry::parse_index_entry).0 {
-        let mut parts = Path::new(&entry.path).components();
+        let mut parts = entry.path.as_path().components();
         assert!(parts.all(|it| matches!(it, Component::Normal(_))));
     }
 }
@@ -48,6 +46,7 @@ pub(super) fn read_all<T>(
 ) -> (Vec<T>, Option<Diagnostic>) {
     let sizes = sizes.iter().cycle();
     let mut records = Records {
+        terminator: 0,
         verb: "test",
         source: BufReader::new(Chunked { bytes, sizes }),
         parse,

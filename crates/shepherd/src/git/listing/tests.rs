@@ -36,7 +36,7 @@ proptest! {
         let stream: String = paths.iter().map(record).collect();
         let (entries, error) = read_all(stream.as_bytes(), &sizes, entry::parse_index_entry);
         prop_assert_eq!(error, None);
-        prop_assert_eq!(entries.into_iter().map(|entry| entry.path).collect::<Vec<_>>(), paths);
+        prop_assert_eq!(entries.into_iter().map(|entry| entry.path.to_string()).collect::<Vec<_>>(), paths);
     }
 }
 
@@ -52,7 +52,7 @@ fn a_record_may_fill_one_mib_and_no_more() {
 #[test]
 fn a_cut_record_is_an_error() {
     let (paths, error) = read_all(b"whole\0cu", &[3], entry::parse_path);
-    assert_eq!(paths, ["whole"]);
+    assert_eq!(paths, ["whole".into()]);
     assert_eq!(error.unwrap().code, Code::GitFailed);
 }
 
@@ -61,6 +61,6 @@ fn an_index_path_cannot_leave_the_worktree() {
     for path in ["../x", "a/../../x", "/etc/passwd", "", "a//b"] {
         let record = format!("H 100644 {} 0\t{path}", "a".repeat(40));
         let parsed = entry::parse_index_entry(record.as_bytes());
-        assert_eq!(parsed, Err(BadRecord::Malformed), "{path}");
+        assert_eq!(parsed, Err(Malformed), "{path}");
     }
 }

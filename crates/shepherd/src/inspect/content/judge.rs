@@ -5,13 +5,13 @@ use super::reader::{OnDisk, Reader, Worktree};
 use super::{Hashing, Job};
 use crate::diagnostic::{Code, Diagnostic, Result};
 use crate::git::{FileMode, IndexEntry, IndexFlag, Object, Repository, advice};
-use crate::inspect::ChangeKind;
+use crate::inspect::{Change, ChangeKind};
 use crate::object_id::ObjectFormat;
 use crate::text::first_few;
 
 pub(super) enum Judgement {
     Unchanged,
-    Changed(String, ChangeKind),
+    Changed(Change),
     Undecided(Undecided),
 }
 
@@ -44,6 +44,7 @@ pub(super) struct Judge<'a> {
     hashes: Lockstep<InFlight>,
     format: ObjectFormat,
     hashing: Hashing,
+    is_strict: bool,
 }
 
 impl<'a> Judge<'a> {
@@ -53,6 +54,7 @@ impl<'a> Judge<'a> {
             hashes: Lockstep::new(repo.format(), repo.cancel()),
             format: repo.format(),
             hashing,
+            is_strict: repo.is_strict(),
         }
     }
 
@@ -91,7 +93,7 @@ impl<'a> Judge<'a> {
     fn by_type(&self, entry: IndexEntry, on_disk: OnDisk) -> Result<Judgement> {
         match on_disk {
             OnDisk::Symlink(target) if entry.object.mode == FileMode::Symlink => {
-                if str::from_utf8(&target).is_err() {
+                if self.is_strict && str::from_utf8(&target).is_err() {
                     let message = "the symlink's target is not UTF-8";
                     return Err(Diagnostic::new(Code::NotUtf8, message).at(entry.path));
                 }
@@ -101,16 +103,16 @@ impl<'a> Judge<'a> {
                     Hashing::Git => Judgement::Undecided(Undecided::new(entry, 0)),
                 })
             }
-            // The flag asks for its absence, and already makes the verdict unknown.
+            // The flag asks for its absence.
             OnDisk::Nothing if entry.flag == Some(IndexFlag::SkipWorktree) => {
                 Ok(Judgement::Unchanged)
             }
-            OnDisk::Nothing => Ok(Judgement::Changed(entry.path, ChangeKind::Deleted)),
+            OnDisk::Nothing => Ok(changed(&entry, ChangeKind::Deleted)),
             OnDisk::Special => {
                 let message = "is a FIFO, a socket or a device, which Git cannot store";
                 Err(Diagnostic::new(Code::UnexpectedFileType, message).at(entry.path))
             }
-            _ => Ok(Judgement::Changed(entry.path, ChangeKind::TypeChanged)),
+            _ => Ok(changed(&entry, ChangeKind::TypeChanged)),
         }
     }
 }
@@ -138,7 +140,7 @@ fn by_hash(((entry, mode, size), hash): Hashed<InFlight>) -> Result<Judgement> {
 pub(super) fn ask_git(repo: &Repository, files: &[Undecided]) -> Result<Vec<Judgement>> {
     let mut provisional = (files.iter())
         .filter(|file| file.unless_forced_text.is_some())
-        .map(|file| file.entry.path.as_str())
+        .map(|file| &file.entry.path)
         .peekable();
     let forced = match provisional.peek() {
         Some(_) => repo.forced_text_paths(provisional)?,
@@ -163,13 +165,13 @@ pub(super) fn ask_git(repo: &Repository, files: &[Undecided]) -> Result<Vec<Judg
         return Ok(judgements);
     }
     for_git.sort_by_key(|entry| &entry.path);
-    let paths: Vec<_> = for_git.iter().map(|entry| entry.path.as_str()).collect();
+    let paths: Vec<_> = for_git.iter().map(|entry| &entry.path).collect();
     let hashed = repo
         .hash_through_git(&paths, &for_git)
         .map_err(|problem| name_suspects(repo, problem, files))?;
     judgements.extend(for_git.iter().map(|entry| match hashed.get(&entry.path) {
         Some(object) => against_index(entry, *object),
-        None => Judgement::Changed(entry.path.clone(), ChangeKind::Modified),
+        None => changed(entry, ChangeKind::Modified),
     }));
     Ok(judgements)
 }
@@ -180,7 +182,7 @@ fn name_suspects(repo: &Repository, problem: Diagnostic, files: &[Undecided]) ->
         files
             .iter()
             .filter(|it| it.is_converted)
-            .map(|it| it.entry.path.as_str())
+            .map(|it| &it.entry.path)
     };
     match suspects().next() {
         Some(first) if problem.path.is_none() => {
@@ -198,5 +200,12 @@ fn against_index(entry: &IndexEntry, actual: Object) -> Judgement {
         indexed if indexed.id == actual.id => ChangeKind::Mode,
         _ => ChangeKind::Modified,
     };
-    Judgement::Changed(entry.path.clone(), kind)
+    changed(entry, kind)
+}
+
+fn changed(entry: &IndexEntry, kind: ChangeKind) -> Judgement {
+    Judgement::Changed(Change {
+        flag: entry.flag,
+        ..Change::new(&entry.path, kind)
+    })
 }

@@ -135,7 +135,7 @@ impl Run<'_> {
         match judgement {
             Ok(Judgement::Undecided(file)) => return lock(&self.undecided).push(file),
             Ok(Judgement::Unchanged) => {}
-            Ok(Judgement::Changed(path, kind)) => lock(&self.found).change(path, kind),
+            Ok(Judgement::Changed(change)) => lock(&self.found).changes.push(change),
             Err(stop) if stop.is_cancellation() => self.fail(stop),
             Err(doubt) => lock(&self.found).doubts.push(doubt),
         }

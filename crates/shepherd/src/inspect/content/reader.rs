@@ -8,6 +8,7 @@ use rustix::io::Errno;
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::git::Repository;
+use crate::git_path::GitPath;
 
 const OPEN: OFlags = (OFlags::RDONLY.union(OFlags::CLOEXEC))
     .union(OFlags::NOFOLLOW)
@@ -47,7 +48,7 @@ pub(super) struct OpenFile {
 /// Remembers the folder that it last opened, which sorted paths mostly share.
 pub(super) struct Reader<'a> {
     worktree: &'a Worktree,
-    folder: Option<(String, OwnedFd)>,
+    folder: Option<(Vec<u8>, OwnedFd)>,
 }
 
 impl<'a> Reader<'a> {
@@ -58,8 +59,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub fn open(&mut self, path: &str) -> Result<OnDisk> {
-        let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    pub fn open(&mut self, path: &GitPath) -> Result<OnDisk> {
+        let (folder, name) = path.split_name();
         match self.enter(folder).and_then(|folder| open_in(folder, name)) {
             // A file or a symlink stands where a parent folder should, or nothing does.
             Err(Errno::NOENT | Errno::NOTDIR | Errno::LOOP) => Ok(OnDisk::Nothing),
@@ -68,20 +69,20 @@ impl<'a> Reader<'a> {
     }
 
     /// Opens `folder` one name at a time, so that no part of it can be a symlink.
-    fn enter(&mut self, folder: &str) -> rustix::io::Result<BorrowedFd<'_>> {
+    fn enter(&mut self, folder: &[u8]) -> rustix::io::Result<BorrowedFd<'_>> {
         let top = self.worktree.top.as_fd();
         if self.folder.as_ref().is_none_or(|(open, _)| open != folder) {
             let (mut fd, rest) = match self.folder.take() {
                 Some((open, fd)) => match folder
-                    .strip_prefix(&open)
-                    .and_then(|it| it.strip_prefix('/'))
+                    .strip_prefix(&open[..])
+                    .and_then(|it| it.strip_prefix(b"/"))
                 {
                     Some(rest) => (Some(fd), rest),
                     None => (None, folder),
                 },
                 None => (None, folder),
             };
-            for name in rest.split_terminator('/') {
+            for name in rest.split(|byte| *byte == b'/').filter(|it| !it.is_empty()) {
                 let parent = fd.as_ref().map_or(top, AsFd::as_fd);
                 fd = Some(openat(parent, name, OPEN_FOLDER, Mode::empty())?);
             }
@@ -91,7 +92,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn open_in(folder: BorrowedFd<'_>, name: &str) -> rustix::io::Result<OnDisk> {
+fn open_in(folder: BorrowedFd<'_>, name: &[u8]) -> rustix::io::Result<OnDisk> {
     let kind = |stat: &Stat| FileType::from_raw_mode(stat.st_mode);
     let (stat, opened) = match openat(folder, name, OPEN, Mode::empty()) {
         Ok(fd) => (fstat(&fd)?, Ok(fd)),

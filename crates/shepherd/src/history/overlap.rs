@@ -1,9 +1,6 @@
 //! Decides which merges are worth simulating.
 
-use std::collections::HashSet;
-
 use crate::git::Diff;
-use crate::text::path_and_folders;
 
 /// Whether two sets of changes meet: at one path, where a file faces a folder, or inside a folder
 /// that one side removed, since Git may take that for a rename.
@@ -12,7 +9,6 @@ pub(super) fn may_conflict(left: &Diff, right: &Diff) -> bool {
 }
 
 fn reaches_into(from: &Diff, into: &Diff) -> bool {
-    let removed: HashSet<_> = into.removed_folders.iter().map(String::as_str).collect();
-    let mut places = from.files.keys().flat_map(|path| path_and_folders(path));
-    places.any(|place| into.files.contains_key(place) || removed.contains(place))
+    let mut places = from.files.keys().flat_map(|path| path.with_folders());
+    places.any(|place| into.files.contains_key(place) || into.removed_folders.contains(place))
 }

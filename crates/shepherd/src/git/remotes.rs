@@ -1,0 +1,130 @@
+//! What has been fetched: the branches with their upstreams, and how old that knowledge is.
+
+use std::collections::BTreeMap;
+use std::time::SystemTime;
+
+use super::{Store, Tip};
+use crate::diagnostic::Result;
+use crate::object_id::ObjectId;
+use crate::refname::FullRef;
+
+const ORIGIN: &str = "refs/remotes/origin/";
+const USUAL_NAMES: [&str; 3] = ["main", "master", "trunk"];
+
+/// Every local and remote-tracking branch at one moment.
+#[derive(Debug, Default)]
+pub(crate) struct Branches(BTreeMap<FullRef, Branch>);
+
+#[derive(Debug)]
+struct Branch {
+    commit: ObjectId,
+    /// What a symbolic ref names.
+    alias_of: Option<FullRef>,
+    /// The remote-tracking ref that the configuration names, which need not exist.
+    upstream: Option<FullRef>,
+    /// What the remote itself calls that branch.
+    name_upstream: Option<FullRef>,
+}
+
+impl Store {
+    pub fn branches(&self) -> Result<Branches> {
+        let fields = "%(symref) %(upstream) %(upstream:remoteref)";
+        let listed = self.list_refs(["refs/heads/", "refs/remotes/"], fields)?;
+        let parse = |(Tip { name, commit }, fields): (Tip, String)| {
+            let mut fields = fields.split(' ');
+            let mut next = || fields.next()?.parse::<FullRef>().ok();
+            let branch = Branch {
+                commit,
+                alias_of: next(),
+                upstream: next().filter(FullRef::is_remote),
+                name_upstream: next(),
+            };
+            (name, branch)
+        };
+        Ok(Branches(listed.into_iter().map(parse).collect()))
+    }
+
+    /// When any worktree last fetched, or else when the repository was cloned.
+    pub fn fetched_at(&self, branches: &Branches) -> Option<SystemTime> {
+        let records = self.git_dirs().ok()?.into_iter();
+        let records = records.filter_map(|it| it.join("FETCH_HEAD").metadata().ok());
+        // A fetch that fails leaves an empty record.
+        let fetches = records
+            .filter(|it| it.len() > 0)
+            .filter_map(|it| it.modified().ok());
+        let cloned = || {
+            let is_cloned = branches
+                .0
+                .values()
+                .any(|it| it.alias_of.as_ref().is_some_and(FullRef::is_remote));
+            let folder = self.common_dir().metadata().ok().filter(|_| is_cloned)?;
+            folder.created().ok()
+        };
+        fetches.max().or_else(cloned)
+    }
+
+    /// How many commits of `head` no remote-tracking ref holds.
+    pub fn count_unpushed(&self, head: ObjectId) -> Result<usize> {
+        let count = self.query("rev-list").arg("--count").ids([head]);
+        let count = count.args(["--not", "--remotes", "--"]);
+        count.run()?.parse(|text| text.parse().ok())
+    }
+}
+
+impl Branches {
+    pub fn tip(&self, name: &FullRef) -> Option<Tip> {
+        let (name, commit) = (name.clone(), self.0.get(name)?.commit);
+        Some(Tip { name, commit })
+    }
+
+    /// The local branch that `origin` treats as its default, else origin's own, else the first
+    /// usual name that exists.
+    pub fn default_branch(&self) -> Option<Tip> {
+        let origin_head = self.0.get(&format!("{ORIGIN}HEAD").parse().ok()?);
+        let of_origin =
+            origin_head.and_then(|it| it.alias_of.as_ref()?.as_str().strip_prefix(ORIGIN));
+        let named = |prefix: &str, name: &str| self.tip(&format!("{prefix}{name}").parse().ok()?);
+        let usual = |prefix| USUAL_NAMES.iter().find_map(|name| named(prefix, name));
+        of_origin
+            .and_then(|name| named("refs/heads/", name).or_else(|| named(ORIGIN, name)))
+            .or_else(|| usual("refs/heads/"))
+            .or_else(|| usual(ORIGIN))
+    }
+
+    /// The remote's copy of a local branch. A branch made from `origin/main` tracks that one, which
+    /// is no copy of it, and one pushed without `-u` tracks nothing.
+    pub fn remote_copy(&self, branch: &FullRef) -> Option<Tip> {
+        match self.tracked_copy(branch) {
+            Some(upstream) => self.tip(upstream),
+            None => self.tip(&format!("{ORIGIN}{}", branch.branch_name()?).parse().ok()?),
+        }
+    }
+
+    /// The local branch whose copy `remote` is.
+    pub fn local_copy(&self, remote: &FullRef) -> Option<Tip> {
+        let is_copy = |name: &&FullRef| self.remote_copy(name).is_some_and(|it| it.name == *remote);
+        self.tip(self.0.keys().find(is_copy)?)
+    }
+
+    /// Whether the branch has a copy on a remote, or once had one.
+    pub fn is_published(&self, branch: &FullRef) -> bool {
+        self.tracked_copy(branch).is_some() || self.remote_copy(branch).is_some()
+    }
+
+    /// The upstream that the branch tracks, if that has been deleted.
+    pub fn gone_upstream(&self, branch: &FullRef) -> Option<&FullRef> {
+        let upstream = self.0.get(branch)?.upstream.as_ref();
+        upstream.filter(|it| !self.0.contains_key(*it))
+    }
+
+    fn tracked_copy(&self, name: &FullRef) -> Option<&FullRef> {
+        let branch = self.0.get(name)?;
+        let is_usual = |name: &FullRef| USUAL_NAMES.contains(&name.short());
+        // One of the two may have been renamed: `master` here, and `main` there.
+        let is_copy = |there: &FullRef| there == name || (is_usual(there) && is_usual(name));
+        branch
+            .upstream
+            .as_ref()
+            .filter(|_| branch.name_upstream.as_ref().is_some_and(is_copy))
+    }
+}

@@ -1,0 +1,134 @@
+//! Decides what became of a lane's change to one file, from the versions that the base has had.
+
+use super::edit::Edit;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Fate {
+    /// No version of the base has had the change.
+    Never,
+    /// One had, and later commits have at most built on it.
+    Held,
+    /// An ordinary commit put the old lines back, or deleted the new file.
+    Undone,
+    /// A commit that calls itself a revert took the change out.
+    Reverted,
+}
+
+/// How one version of the file relates to the lane's change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Likeness {
+    HasChange,
+    LacksChange,
+    /// The lines are neither the old ones nor the lane's.
+    Other,
+}
+
+/// A revert of any file counts against the whole lane. Other work may undo some files, not all.
+pub(super) fn has_landed(fates: &[Fate], others_are_held: bool) -> bool {
+    !fates.contains(&Fate::Never) && !is_taken_back(fates, others_are_held)
+}
+
+pub(super) fn is_taken_back(fates: &[Fate], others_are_held: bool) -> bool {
+    let is_all_undone = !fates.is_empty() && fates.iter().all(|it| *it == Fate::Undone);
+    fates.contains(&Fate::Reverted) || (is_all_undone && !others_are_held)
+}
+
+/// Takes each version in order, and whether its commit calls itself a revert.
+pub(super) fn follow(versions: impl IntoIterator<Item = (Likeness, bool)>) -> Fate {
+    let (mut fate, mut previous) = (Fate::Never, Likeness::LacksChange);
+    for (likeness, is_revert) in versions {
+        fate = match (fate, likeness) {
+            (_, Likeness::HasChange) => Fate::Held,
+            (Fate::Held, Likeness::LacksChange) if is_revert => Fate::Reverted,
+            (Fate::Held, Likeness::LacksChange) => Fate::Undone,
+            (Fate::Held, _) if is_revert && previous == Likeness::HasChange => Fate::Reverted,
+            _ => fate,
+        };
+        previous = likeness;
+    }
+    fate
+}
+
+/// `change` is the lane's edit of `old`, and `previous` is the version before `version`.
+pub(super) fn liken(
+    change: &Edit<'_>,
+    old: &[u8],
+    previous: Option<&[u8]>,
+    version: &[u8],
+) -> Likeness {
+    let so_far = Edit::between(old, version);
+    // Beside the base's own edits, the change shows only in the commit that made it.
+    let is_made_here = |previous| change.writes_as(&Edit::between(previous, version));
+    if change.is_part_of(&so_far)
+        || (change.is_met_by(&so_far) && previous.is_some_and(is_made_here))
+    {
+        Likeness::HasChange
+    } else if change.is_missing_from(&so_far) {
+        Likeness::LacksChange
+    } else {
+        Likeness::Other
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each letter is a line, and `!` marks a commit that calls itself a revert.
+    #[rstest::rstest]
+    #[case::untouched("Xbcde", "abcdE", Fate::Never)]
+    #[case::rival_edit("Xbcde", "Ybcde Zbcde", Fate::Never)]
+    #[case::same_line_elsewhere("Xbcde", "abcdX", Fate::Never)]
+    #[case::only_a_part("XbcdY", "Xbcde", Fate::Never)]
+    #[case::edit_of_a_deleted_line("bcde", "Ybcde", Fate::Never)]
+    #[case::more_than_the_lane_wrote("Xbcde", "XYbcde", Fate::Never)]
+    #[case::edited_before_and_after("Xbcde", "abcdE XbcdE YbcdE ZbcdE", Fate::Held)]
+    #[case::same_line_edited_before("Xbcde", "Ybcde Xbcde Zbcde", Fate::Held)]
+    #[case::beside_an_edit("Xbcde", "aBcde XBcde YBcde", Fate::Held)]
+    #[case::commit_by_commit("XbcdY", "Xbcde XbcdY ZbcdY", Fate::Held)]
+    #[case::deletion("bcde", "abcdE bcdE BcdE", Fate::Held)]
+    #[case::revert_of_a_later_edit("Xbcde", "Xbcde Ybcde Zbcde !Ybcde", Fate::Held)]
+    #[case::revert_of_other_lines("Xbcde", "Xbcde XbcdE !Xbcde", Fate::Held)]
+    #[case::landed_again("Xbcde", "Xbcde !abcde !Xbcde Ybcde", Fate::Held)]
+    #[case::reverted("Xbcde", "Xbcde !abcde Ybcde", Fate::Reverted)]
+    #[case::reverted_beside_an_edit("Xbcde", "aBcde XBcde !aBcde", Fate::Reverted)]
+    #[case::reverted_to_an_earlier_edit("Xbcde", "Ybcde Xbcde !Ybcde", Fate::Reverted)]
+    #[case::put_back_by_hand("Xbcde", "Xbcde abcde Ybcde", Fate::Undone)]
+    fn a_change_is_followed_through_the_base(
+        #[case] lane: &str,
+        #[case] base: &str,
+        #[case] fate: Fate,
+    ) {
+        let text = |it: &str| {
+            Vec::from_iter(
+                it.bytes()
+                    .filter(|it| *it != b'!')
+                    .flat_map(|it| [it, b'\n']),
+            )
+        };
+        let (old, new) = (text("abcde"), text(lane));
+        let (change, mut previous) = (Edit::between(&old, &new), old.clone());
+        let versions = base.split(' ').map(|version| {
+            let previous = std::mem::replace(&mut previous, text(version));
+            (
+                liken(&change, &old, Some(&previous), &text(version)),
+                version.starts_with('!'),
+            )
+        });
+        assert_eq!(follow(versions), fate);
+    }
+
+    #[rstest::rstest]
+    #[case(&[Fate::Held, Fate::Undone], false, true)]
+    #[case(&[Fate::Undone], true, true)]
+    #[case(&[Fate::Undone], false, false)]
+    #[case(&[Fate::Held, Fate::Reverted], true, false)]
+    #[case(&[Fate::Held, Fate::Never], true, false)]
+    fn every_file_counts(
+        #[case] fates: &[Fate],
+        #[case] others_are_held: bool,
+        #[case] landed: bool,
+    ) {
+        assert_eq!(has_landed(fates, others_are_held), landed);
+    }
+}
