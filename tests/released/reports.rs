@@ -1,13 +1,13 @@
 //! Every released report keeps its keys, types and values.
 
 use std::collections::BTreeMap;
-use std::process::Command;
 
+use gitfixture::{Fixture, Variant};
 use rstest::rstest;
 use serde_json::{Value, json};
 
 use super::compatibility::{Comparison, Flow, edited, forms};
-use crate::support::{SHEPHERD, run};
+use crate::support::shepherd;
 
 const RELEASED: &str = include_str!("data/schema.json");
 
@@ -44,16 +44,17 @@ fn breaks(current: &Value) -> Vec<String> {
 
 #[test]
 fn the_schema_has_only_gained() {
-    let printed = run(Command::new(SHEPHERD).arg("schema")).stdout;
+    let printed = shepherd(&Fixture::new(Variant::default()), &["schema"]).stdout;
     assert_eq!(breaks(&serde_json::from_str(&printed).unwrap()), [""; 0]);
 }
 
 #[test]
 fn each_report_has_its_schema_under_both_of_its_names() {
+    let fixture = Fixture::new(Variant::default());
     for key in reports(&released()).into_keys() {
         let short = key.trim_start_matches("shepherd.").trim_end_matches(".v1");
         for name in [short, &key] {
-            let printed = run(Command::new(SHEPHERD).args(["schema", name])).stdout;
+            let printed = shepherd(&fixture, &["schema", name]).stdout;
             let document = serde_json::from_str(&printed).expect(name);
             assert!(reports(&document).contains_key(&key), "{name}");
         }
