@@ -1,42 +1,126 @@
-//! The table in `docs/architecture.md` is the rule for imports.
+//! `docs/architecture.md` gives the rules for imports, and its paths must exist.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use regex_lite::Regex;
 use walkdir::WalkDir;
 
 use super::{in_project, read};
 
-#[test]
-fn a_module_uses_only_those_that_are_listed_after_it() {
-    let page = read("docs/architecture.md");
-    let (_, table) = page.split_once("| Layer |").unwrap();
-    let cells = table
-        .lines()
-        .map_while(|row| row.split('|').nth(2).or(row.contains("Job").then_some("")));
-    let order = Vec::from_iter(cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)));
-    let rank = |module: &str| {
-        let position = order.iter().position(|it| *it == module);
-        position.unwrap_or_else(|| panic!("the table has no {module}"))
-    };
+type Module = Vec<String>;
 
+/// Each module of the library, with every path of the crate that its code names.
+fn imports() -> BTreeMap<Module, BTreeSet<Module>> {
     let source = in_project("crates/shepherd/src");
-    let uses = Regex::new(r"\bcrate::(\w+|\{[^}]*\})").unwrap();
-    let mut upwards = BTreeSet::new();
+    let paths = Regex::new(r"\b((?:crate|super)(?:::\w+)*)(?:::\{([^}]*)\})?").unwrap();
+    let mut imports = BTreeMap::new();
     for file in WalkDir::new(&source).into_iter().map(Result::unwrap) {
         let path = file.path().strip_prefix(&source).unwrap().to_str().unwrap();
-        let module = path.split(['/', '.']).next().unwrap();
-        if !path.ends_with(".rs") || ["lib", "main"].contains(&module) {
+        let Some(path) = path
+            .strip_suffix(".rs")
+            .filter(|it| it.contains('/') && !it.ends_with("tests"))
+        else {
             continue;
+        };
+        let module: Module = path
+            .trim_end_matches("/mod")
+            .split('/')
+            .map(Into::into)
+            .collect();
+        let text = std::fs::read_to_string(file.path()).unwrap();
+        let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+        let code =
+            Vec::from_iter(code.lines().filter(|it| !it.trim_start().starts_with("//"))).join("\n");
+        let mut used = BTreeSet::new();
+        for found in paths.captures_iter(&code.replace("pub(in crate", "")) {
+            for last in found.get(2).map_or("", |it| it.as_str()).split(',') {
+                let mut path = module.clone();
+                for name in found[1].split("::").chain(last.trim().split("::")) {
+                    match name {
+                        "crate" => path.clear(),
+                        "super" => drop(path.pop()),
+                        "" | "self" => {}
+                        name => path.push(name.into()),
+                    }
+                }
+                used.insert(path);
+            }
         }
-        for found in uses.captures_iter(&std::fs::read_to_string(file.path()).unwrap()) {
-            let used = found[1]
-                .split(['{', ',', '}'])
-                .map(str::trim)
-                .filter(|it| !it.is_empty());
-            let above = used.filter(|it| rank(it) < rank(module));
-            upwards.extend(above.map(|it| format!("{path} uses {it}")));
-        }
+        imports.insert(module, used);
     }
-    assert!(upwards.is_empty(), "{upwards:#?}");
+    imports
+}
+
+#[test]
+fn a_layer_uses_only_those_below_it() {
+    let page = read("docs/architecture.md");
+    let (_, table) = page
+        .split_once("| Folder | Holds | Job |\n|---|---|---|\n")
+        .unwrap();
+    let layers = Vec::from_iter(table.lines().map_while(|row| row.split('`').nth(1)));
+    let rank = |module: &Module| {
+        let position = layers.iter().position(|it| *it == module[0]);
+        position.unwrap_or_else(|| panic!("the table has no {}", module[0]))
+    };
+    for (module, used) in imports() {
+        let above = Vec::from_iter(
+            used.iter()
+                .filter(|it| !it.is_empty() && rank(it) < rank(&module)),
+        );
+        assert!(above.is_empty(), "{module:?} uses {above:?}");
+    }
+}
+
+#[test]
+fn the_modules_of_a_folder_form_no_circle() {
+    let imports = imports();
+    let mut circles = Vec::new();
+    for folder in [
+        "front",
+        "agents",
+        "agents/herd",
+        "forge",
+        "actions",
+        "lane",
+        "inspect",
+    ] {
+        let folder: Module = folder.split('/').map(Into::into).collect();
+        let child = |path: &Module| {
+            let child = path.get(..=folder.len())?.to_vec();
+            (child.starts_with(&folder) && imports.contains_key(&child)).then(|| child.join("/"))
+        };
+        let mut edges = BTreeSet::new();
+        for (module, used) in &imports {
+            let from = child(module);
+            edges.extend(
+                used.iter()
+                    .filter_map(|it| from.clone().zip(child(it)))
+                    .filter(|(a, b)| a != b),
+            );
+        }
+        // An edge to a module that uses nothing is in no circle.
+        while let Some(end) = edges
+            .iter()
+            .find(|(_, to)| edges.iter().all(|(from, _)| from != to))
+            .cloned()
+        {
+            edges.remove(&end);
+        }
+        circles.extend(edges);
+    }
+    assert!(circles.is_empty(), "{circles:#?}");
+}
+
+#[test]
+fn the_files_that_the_page_names_exist() {
+    let page = read("docs/architecture.md");
+    let files = Vec::from_iter(
+        page.split('`')
+            .filter(|it| it.ends_with(".rs") && !it.contains(' ')),
+    );
+    assert!(files.len() > 10);
+    for file in files {
+        let exists = |folder| in_project(folder).join(file).exists();
+        assert!(exists("crates/shepherd/src") || exists("."), "{file}");
+    }
 }

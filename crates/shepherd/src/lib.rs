@@ -12,47 +12,20 @@
 #[cfg(not(unix))]
 compile_error!("Shepherd needs a Unix system. On Windows, build it inside WSL.");
 
-mod board;
-mod bundled;
-mod candidate;
-mod carrier;
-mod cli;
-mod diagnostic;
-mod doctor;
-mod evidence;
-mod fs;
+mod actions;
+mod agents;
+mod base;
+mod forge;
+mod front;
 mod git;
-mod git_path;
-mod handoff;
-mod herd;
-mod history;
-mod home;
-mod hook;
-mod host;
-mod id;
 mod inspect;
+mod lane;
+
+pub use actions::{lane_check, task};
+pub use base::diagnostic::{Code, Diagnostic};
+#[doc(hidden)]
+pub use front::cli::run_command_line;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
-pub mod internals;
-mod landing;
-pub mod lane_check;
-mod mcp;
-mod object_id;
-mod parallel;
-mod pr;
-mod process;
-mod project;
-mod provision;
-mod records;
-mod refname;
-mod removal;
-mod schema;
-mod settings;
-pub mod task;
-mod template;
-mod text;
-
-#[doc(hidden)]
-pub use cli::run_command_line;
-pub use diagnostic::{Code, Diagnostic};
+pub use front::internals;
 pub use inspect::{Change, ChangeKind, Hashing};

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use super::IndexFlag;
 use super::store::is_git_dir;
-use crate::git_path::GitPath;
-use crate::object_id::ObjectId;
-use crate::refname::FullRef;
-use crate::text::ShellCommand;
+use crate::base::git_path::GitPath;
+use crate::base::object_id::ObjectId;
+use crate::base::refname::FullRef;
+use crate::base::text::ShellCommand;
 
 fn git(folder: &Path) -> ShellCommand {
     match folder == Path::new(".") {

@@ -9,8 +9,8 @@ use super::entry::parse_path;
 use super::invocation::unexpected;
 use super::listing::Malformed;
 use super::{Listing, Repository};
-use crate::diagnostic::Result;
-use crate::git_path::GitPath;
+use crate::base::error::Result;
+use crate::base::git_path::GitPath;
 
 pub(super) const ATTRIBUTE_FILES: &str = ":(glob)**/.gitattributes";
 

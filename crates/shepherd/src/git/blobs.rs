@@ -6,9 +6,9 @@ use std::io::{BufRead, BufReader, Read};
 use super::entry::parse_path;
 use super::invocation::{Invocation, broken};
 use super::{Object, Repository, Store};
-use crate::diagnostic::Result;
-use crate::git_path::GitPath;
-use crate::object_id::ObjectId;
+use crate::base::error::Result;
+use crate::base::git_path::GitPath;
+use crate::base::object_id::ObjectId;
 
 impl Store {
     /// Fails unless the store has every file of `commit`, or a partial clone's remote has promised it.

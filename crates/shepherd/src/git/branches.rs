@@ -2,10 +2,10 @@
 
 use super::Store;
 use super::entry::parse_text;
-use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::object_id::ObjectId;
-use crate::refname::FullRef;
-use crate::text::ShellCommand;
+use crate::base::error::{Code, Error, Result};
+use crate::base::object_id::ObjectId;
+use crate::base::refname::FullRef;
+use crate::base::text::ShellCommand;
 
 /// A ref, and the commit that it named when it was read.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -50,7 +50,7 @@ impl Store {
                 (Code::InvalidValue, message)
             }
         };
-        Err(Diagnostic::new(code, message)
+        Err(Error::new(code, message)
             .try_running(ShellCommand::new("git").args(["branch", "--all"])))
     }
 

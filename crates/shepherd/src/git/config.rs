@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use super::invocation::Invocation;
 use super::{Repository, Store};
-use crate::diagnostic::Result;
+use crate::base::error::Result;
 
 const KEYS: &str = r"^(filter\..*\.(clean|process)|hook\..*\.event|core\.fsmonitor)$";
 

@@ -7,8 +7,8 @@ use super::Git;
 use super::invocation::Invocation;
 use super::listing::Malformed;
 use super::reflog::{self, ReflogEntry};
-use crate::diagnostic::Result;
-use crate::object_id::ObjectId;
+use crate::base::error::Result;
+use crate::base::object_id::ObjectId;
 
 /// A Git directory, whose worktree may be gone.
 pub(crate) struct GitDir<'a> {

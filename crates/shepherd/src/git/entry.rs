@@ -5,9 +5,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::listing::Malformed;
-use crate::diagnostic::Result;
-use crate::git_path::GitPath;
-use crate::object_id::ObjectId;
+use crate::base::error::Result;
+use crate::base::git_path::GitPath;
+use crate::base::object_id::ObjectId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum FileMode {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Git;
 use super::invocation::broken;
-use crate::diagnostic::{Code, Result};
+use crate::base::error::{Code, Result};
 
 impl Git {
     /// The patch from `a` to `b` in the scratch folder `parent`, whatever the user has configured.

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::{Store, advice, git_dir_of};
-use crate::diagnostic::Result;
-use crate::fs::{self, Folder};
-use crate::text::{ShellCommand, quote_bytes};
+use crate::base::error::Result;
+use crate::base::fs::{self, Folder};
+use crate::base::text::{ShellCommand, quote_bytes};
 
 const KEYS: &str = "git-crypt";
 
@@ -58,7 +58,7 @@ impl CryptKeys {
                     .unwrap_or(KEYS.as_ref()),
             );
             if entry.file_type().is_dir() {
-                crate::home::create_private(&copy)?;
+                crate::base::home::create_private(&copy)?;
             } else if let (Some(folder), false) = (copy.parent(), fs::exists(&copy)?) {
                 Folder::open(folder)?.publish_copy(entry.file_name(), &fs::open(entry.path())?)?;
             }

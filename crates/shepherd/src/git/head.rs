@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::Repository;
-use crate::diagnostic::Result;
-use crate::fs;
-use crate::object_id::ObjectId;
-use crate::refname::FullRef;
+use crate::base::error::Result;
+use crate::base::fs;
+use crate::base::object_id::ObjectId;
+use crate::base::refname::FullRef;
 
 /// What a worktree has checked out.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::entry::{parse_path, parse_tree_entry};
 use super::invocation::unexpected;
 use super::{FileMode, Listing, Object, Store, TreeEntry};
-use crate::diagnostic::Result;
-use crate::git_path::GitPath;
-use crate::object_id::ObjectId;
+use crate::base::error::Result;
+use crate::base::git_path::GitPath;
+use crate::base::object_id::ObjectId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Ancestry {

@@ -6,17 +6,17 @@ use super::attributes::ATTRIBUTE_FILES;
 use super::entry::{parse_index_entry, parse_path};
 use super::invocation::Invocation;
 use super::{IndexEntry, Listing, Repository};
-use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::git_path::GitPath;
-use crate::object_id::ObjectId;
-use crate::text::ShellCommand;
+use crate::base::error::{Code, Error, Result};
+use crate::base::git_path::GitPath;
+use crate::base::object_id::ObjectId;
+use crate::base::text::ShellCommand;
 
 /// Paths that are neither tracked nor ignored. A folder ends in `/`.
 #[derive(Debug, Default)]
 pub(crate) struct Untracked {
     pub paths: Vec<GitPath>,
     /// Places that Git could not read. It only warns about them, and exits 0.
-    pub blind_spots: Vec<Diagnostic>,
+    pub blind_spots: Vec<Error>,
 }
 
 impl Repository {
@@ -69,7 +69,7 @@ impl Repository {
         Ok(Untracked { paths, blind_spots })
     }
 
-    fn blind_spot(&self, warning: &str) -> Option<Diagnostic> {
+    fn blind_spot(&self, warning: &str) -> Option<Error> {
         // Git does without an ignore file outside the tree that it cannot read, which hides
         // nothing, and never follows one that is a symlink.
         let is_about_rules = warning.strip_prefix("warning: unable to access '");
@@ -84,11 +84,11 @@ impl Repository {
             Some((folder, cause)) => {
                 let folder = folder.trim_end_matches('/');
                 let chmod = ShellCommand::new("chmod").arg("u+rx");
-                Diagnostic::new(Code::Io, format!("git ls-files cannot list it: {cause}"))
+                Error::new(Code::Io, format!("git ls-files cannot list it: {cause}"))
                     .at(folder)
                     .try_running(chmod.arg(self.top().join(folder)))
             }
-            None => Diagnostic::new(Code::GitFailed, format!("git ls-files said: {warning}")),
+            None => Error::new(Code::GitFailed, format!("git ls-files said: {warning}")),
         })
     }
 

@@ -3,10 +3,10 @@
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Read};
 
-use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::object_id::ObjectId;
-use crate::process::{Cancel, Child, Exit, Input, Launch, with_timestamps_frozen};
-use crate::text::MIB;
+use crate::base::error::{Code, Error, Result};
+use crate::base::object_id::ObjectId;
+use crate::base::process::{Cancel, Child, Exit, Input, Launch, with_timestamps_frozen};
+use crate::base::text::MIB;
 
 /// A Git command that has not started.
 #[must_use]
@@ -159,7 +159,7 @@ impl Running {
         if stderr.len() > MIB {
             let message =
                 format!("git {verb}, or a filter that it ran, wrote over 1 MiB to stderr");
-            return Err(Diagnostic::new(Code::TooLarge, message));
+            return Err(Error::new(Code::TooLarge, message));
         }
         let stderr = String::from_utf8_lossy(&stderr).into_owned();
         Ok(Reply {
@@ -194,19 +194,19 @@ impl Reply {
         }
     }
 
-    pub fn failure(&self, code: Code) -> Diagnostic {
+    pub fn failure(&self, code: Code) -> Error {
         const LINES: usize = 4;
         const LINE_LENGTH: usize = 500;
         let lines = self.stderr.lines().filter(|line| !line.trim().is_empty());
         let lines: Vec<_> = lines
-            .map(|line| crate::text::start_of(line.trim_start(), LINE_LENGTH))
+            .map(|line| crate::base::text::start_of(line.trim_start(), LINE_LENGTH))
             .collect();
         let cause = match (&lines[lines.len().saturating_sub(LINES)..], self.code) {
             ([], Some(code)) => format!("exit code {code}"),
             ([], None) => "it was killed".to_owned(),
             (last, _) => last.join("; "),
         };
-        Diagnostic::new(code, format!("git {} failed: {cause}", self.verb))
+        Error::new(code, format!("git {} failed: {cause}", self.verb))
     }
 
     /// Parses stdout as one id per line.
@@ -228,20 +228,20 @@ impl Reply {
 }
 
 /// Describes a failure to start Git or to read from it.
-pub(super) fn broken(verb: &str, error: io::Error) -> Diagnostic {
-    match error.downcast::<Diagnostic>() {
-        Ok(stop) => Diagnostic::new(stop.code, format!("{} in git {verb}", stop.message)),
-        Err(error) => Diagnostic::new(Code::GitFailed, format!("cannot run git {verb}: {error}")),
+pub(super) fn broken(verb: &str, error: io::Error) -> Error {
+    match error.downcast::<Error>() {
+        Ok(stop) => Error::new(stop.code, format!("{} in git {verb}", stop.message)),
+        Err(error) => Error::new(Code::GitFailed, format!("cannot run git {verb}")).because(error),
     }
 }
 
-pub(super) fn too_large(verb: &str) -> Diagnostic {
+pub(super) fn too_large(verb: &str) -> Error {
     let message = format!("git {verb} printed a record larger than 1 MiB");
-    Diagnostic::new(Code::TooLarge, message)
+    Error::new(Code::TooLarge, message)
 }
 
-pub(super) fn unexpected(verb: &str, output: &[u8]) -> Diagnostic {
+pub(super) fn unexpected(verb: &str, output: &[u8]) -> Error {
     let start = output[..output.len().min(200)].escape_ascii();
     let message = format!("git {verb} printed something unexpected: \"{start}\"");
-    Diagnostic::new(Code::GitFailed, message)
+    Error::new(Code::GitFailed, message)
 }

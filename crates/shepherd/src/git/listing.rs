@@ -3,8 +3,8 @@
 use std::io::{BufRead, BufReader, Read};
 
 use super::invocation::{Invocation, Reply, Running, broken, too_large, unexpected};
-use crate::diagnostic::Result;
-use crate::text::MIB;
+use crate::base::error::Result;
+use crate::base::text::MIB;
 
 /// A record that does not have the expected form.
 #[derive(Debug, PartialEq)]

@@ -7,9 +7,9 @@ use super::entry::parse_path;
 use super::history::{Delta, parse_delta};
 use super::invocation::unexpected;
 use super::listing::Malformed;
-use crate::diagnostic::Result;
-use crate::git_path::GitPath;
-use crate::object_id::ObjectId;
+use crate::base::error::Result;
+use crate::base::git_path::GitPath;
+use crate::base::object_id::ObjectId;
 
 /// With more paths than this, comparing whole trees is quicker than matching each path.
 const MAX_PATHSPECS: usize = 200;

@@ -9,10 +9,10 @@ use tempfile::TempDir;
 
 use super::Git;
 use super::invocation::{Invocation, Reply};
-use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::fs;
-use crate::object_id::{ObjectFormat, ObjectId};
-use crate::refname::FullRef;
+use crate::base::error::{Code, Error, Result};
+use crate::base::fs;
+use crate::base::object_id::{ObjectFormat, ObjectId};
+use crate::base::refname::FullRef;
 
 /// How many generations of commits are fetched, the tip included.
 pub(crate) const DEPTH: usize = 256;
@@ -151,7 +151,7 @@ impl Mirror {
                 tree: *tree,
                 parents: parents.to_vec(),
             }),
-            _ => Err(Diagnostic::new(
+            _ => Err(Error::new(
                 Code::InvalidValue,
                 format!("{id} is not a commit"),
             )),
@@ -210,7 +210,7 @@ impl Mirror {
             }
             _ => return Ok(reply),
         };
-        Err(Diagnostic::new(Code::GitFailed, cause))
+        Err(Error::new(Code::GitFailed, cause))
     }
 }
 

@@ -4,10 +4,10 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::{CryptKeys, Store, advice};
-use crate::diagnostic::Result;
-use crate::object_id::ObjectId;
-use crate::refname::FullRef;
-use crate::text::ShellCommand;
+use crate::base::error::Result;
+use crate::base::object_id::ObjectId;
+use crate::base::refname::FullRef;
+use crate::base::text::ShellCommand;
 
 #[derive(Debug)]
 pub(crate) enum WorktreeChange<'a> {

@@ -1,7 +1,7 @@
 //! Asks Git whether a patch fits.
 
 use super::Repository;
-use crate::diagnostic::{Code, Result};
+use crate::base::error::{Code, Result};
 
 impl Repository {
     /// Why `git apply` would refuse the patch. It runs at the top level, or it would skip paths.

@@ -2,14 +2,15 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use super::invocation::Invocation;
 use super::user_config::UserConfig;
-use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::process::{Cancel, Input, Launch};
-use crate::text::ShellCommand;
+use crate::base::context::{Context, GitProgram};
+use crate::base::error::{Code, Error, Result};
+use crate::base::process::{Input, Launch};
+use crate::base::text::ShellCommand;
 
 const NO_LAZY_FETCH: &str = "--no-lazy-fetch";
 const OLDEST: (u32, u32) = (2, 39);
@@ -73,62 +74,68 @@ pub(crate) enum Dialect {
     Current,
 }
 
-/// The user's Git, and when to give up on it.
+/// The user's Git, and the context in which it runs.
 #[derive(Clone, Debug)]
 pub(crate) struct Git {
-    program: PathBuf,
-    cancel: Cancel,
+    context: Context,
+    program: GitProgram,
     rules: Rules,
-    dialect: Dialect,
     user_config: Arc<UserConfig>,
 }
 
 impl Git {
     /// Finds Git on `PATH`, and asks which dialect it speaks.
-    pub fn locate(cancel: Cancel) -> Result<Self> {
-        let mut git = Self::unprobed(cancel, Rules::Everyday)?;
-        if git.version()?.is_none() {
-            git.dialect = Dialect::Old;
-            if git.version()?.is_none_or(|version| version < OLDEST) {
-                return Err(git.too_old("Shepherd needs Git 2.39 or later"));
+    pub fn locate(context: &Context) -> Result<Self> {
+        let program = context.git_program(|| {
+            let mut git = Self::locate_strict(context)?;
+            let mut version = git.version()?;
+            if version.is_none() {
+                git.program.has_no_lazy_fetch = false;
+                version = git.version()?;
             }
-        }
-        git.user_config = Arc::new(UserConfig::from_environment()?);
-        Ok(git)
+            match version.filter(|it| release(it).is_some_and(|it| it >= OLDEST)) {
+                Some(version) => Ok(GitProgram {
+                    version,
+                    ..git.program
+                }),
+                None => Err(git.too_old("Shepherd needs Git 2.39 or later")),
+            }
+        })?;
+        Ok(Self {
+            context: context.clone(),
+            program,
+            rules: Rules::Everyday,
+            user_config: Arc::new(UserConfig::of(context)?),
+        })
     }
 
     /// The Git of `lane-check`, which inherits no `GIT_` variable. There is no probe: every
     /// invocation leads with `--no-lazy-fetch`, so an older Git stops before it opens a repository.
-    pub fn locate_strict(cancel: Cancel) -> Result<Self> {
-        Self::unprobed(cancel, Rules::Strict)
-    }
-
-    fn unprobed(cancel: Cancel, rules: Rules) -> Result<Self> {
-        let program = which::which("git").map_err(|_| {
-            let message =
-                "there is no git on PATH; Shepherd needs Git 2.39 or later, and lane-check 2.45";
-            Diagnostic::new(Code::GitMissing, message)
+    pub fn locate_strict(context: &Context) -> Result<Self> {
+        let here = std::env::current_dir().unwrap_or_default();
+        let path = which::which_in("git", context.variable("PATH"), here).map_err(|_| {
+            let message = "there is no git on PATH; lane-check needs Git 2.45 or later, and other commands 2.39";
+            Error::new(Code::GitMissing, message)
         })?;
         Ok(Self {
-            program,
-            cancel,
-            rules,
-            dialect: Dialect::Current,
+            context: context.clone(),
+            program: GitProgram {
+                path,
+                version: String::new(),
+                has_no_lazy_fetch: true,
+            },
+            rules: Rules::Strict,
             user_config: Arc::default(),
         })
     }
 
     /// `None` if Git does not understand the question in this dialect.
-    fn version(&self) -> Result<Option<(u32, u32)>> {
+    fn version(&self) -> Result<Option<String>> {
         let reply = self.literal(Path::new("/"), "version").reply()?;
-        let parse = |text: &str| {
-            let mut numbers = text
-                .strip_prefix("git version ")?
-                .split('.')
-                .map(str::parse);
-            numbers.next()?.ok().zip(numbers.next()?.ok())
-        };
-        Ok(reply.success().and_then(|it| it.parse(parse)).ok())
+        Ok(reply
+            .success()
+            .and_then(|it| it.parse(|text| Some(text.to_owned())))
+            .ok())
     }
 
     /// Tells an unprobed Git that is too old from one that failed for another reason.
@@ -139,14 +146,18 @@ impl Git {
         Err(self.too_old("lane-check needs Git 2.45 or later, with --no-lazy-fetch"))
     }
 
-    fn too_old(&self, requirement: &str) -> Diagnostic {
-        Diagnostic::new(Code::GitTooOld, format!("is too old; {requirement}"))
-            .at(&self.program)
+    fn too_old(&self, requirement: &str) -> Error {
+        Error::new(Code::GitTooOld, format!("is too old; {requirement}"))
+            .at(&self.program.path)
             .try_running(ShellCommand::new("git").arg("version"))
     }
 
-    pub fn cancel(&self) -> Cancel {
-        self.cancel
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
+    pub fn version_text(&self) -> &str {
+        &self.program.version
     }
 
     pub fn rules(&self) -> Rules {
@@ -154,7 +165,10 @@ impl Git {
     }
 
     pub fn dialect(&self) -> Dialect {
-        self.dialect
+        match self.program.has_no_lazy_fetch {
+            true => Dialect::Current,
+            false => Dialect::Old,
+        }
     }
 
     /// The same Git, deaf to the configuration that the environment names.
@@ -174,19 +188,24 @@ impl Git {
 
     /// An invocation that believes the repository's configuration, as the user's own would.
     pub(super) fn as_configured(&self, folder: &Path, verb: &'static str) -> Invocation {
-        let (flag, no_fetch) = match self.dialect {
+        let (flag, no_fetch) = match self.dialect() {
             Dialect::Current => (Some(NO_LAZY_FETCH), &[][..]),
             Dialect::Old => (None, &NO_FETCH_ENV[..]),
         };
         let fixed = ALWAYS_ENV.iter().chain(no_fetch);
         let fixed = fixed.map(|(name, value)| (name.into(), value.into()));
-        let inherited = std::env::vars_os().filter(|(name, _)| !is_git_variable(name));
+        let inherited = self
+            .context
+            .variables()
+            .iter()
+            .cloned()
+            .filter(|(name, _)| !is_git_variable(name));
         let files = self.user_config.files.iter().cloned();
         let invocation = Invocation::new(
             verb,
-            self.cancel,
+            self.context.cancel().clone(),
             Launch {
-                program: self.program.clone(),
+                program: self.program.path.clone(),
                 args: flag.into_iter().chain([verb]).map(Into::into).collect(),
                 folder: folder.to_owned(),
                 env: inherited.chain(files).chain(fixed).collect(),
@@ -211,18 +230,30 @@ impl Git {
             |name: &OsStr| LOCATION_ENV.iter().any(|it| name.eq_ignore_ascii_case(it));
         Invocation::new(
             verb,
-            self.cancel,
+            self.context.cancel().clone(),
             Launch {
-                program: self.program.clone(),
+                program: self.program.path.clone(),
                 args: options.into_iter().chain([verb.into()]).collect(),
                 folder: folder.to_owned(),
-                env: std::env::vars_os()
+                env: self
+                    .context
+                    .variables()
+                    .iter()
+                    .cloned()
                     .filter(|(name, _)| !names_a_repository(name))
                     .collect(),
                 input: Input::Inherited,
             },
         )
     }
+}
+
+fn release(version: &str) -> Option<(u32, u32)> {
+    let mut numbers = version
+        .strip_prefix("git version ")?
+        .split('.')
+        .map(str::parse);
+    numbers.next()?.ok().zip(numbers.next()?.ok())
 }
 
 fn is_git_variable(name: &OsStr) -> bool {

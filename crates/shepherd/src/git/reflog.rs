@@ -3,9 +3,9 @@
 use super::Store;
 use super::invocation::Invocation;
 use super::listing::Malformed;
-use crate::diagnostic::Result;
-use crate::object_id::ObjectId;
-use crate::refname::FullRef;
+use crate::base::error::Result;
+use crate::base::object_id::ObjectId;
+use crate::base::refname::FullRef;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct ReflogEntry {

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::time::SystemTime;
 
 use super::{Store, Tip};
-use crate::diagnostic::Result;
-use crate::object_id::ObjectId;
-use crate::refname::FullRef;
+use crate::base::error::Result;
+use crate::base::object_id::ObjectId;
+use crate::base::refname::FullRef;
 
 const ORIGIN: &str = "refs/remotes/origin/";
 const USUAL_NAMES: [&str; 3] = ["main", "master", "trunk"];

@@ -10,8 +10,8 @@ use super::invocation::Invocation;
 use super::scratch_objects::ScratchObjects;
 use super::store::Store;
 use super::{Git, Rules};
-use crate::diagnostic::Result;
-use crate::fs;
+use crate::base::error::Result;
+use crate::base::fs;
 
 /// A [`Store`] with an index, a HEAD and files. Its paths are canonical.
 #[derive(Debug)]

@@ -8,9 +8,9 @@ use std::collections::HashMap;
 use super::entry::parse_index_entry;
 use super::invocation::Invocation;
 use super::{IndexEntry, Object, Repository, advice};
-use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::fs;
-use crate::git_path::GitPath;
+use crate::base::error::{Code, Error, Result};
+use crate::base::fs;
+use crate::base::git_path::GitPath;
 
 pub(super) const SCRATCH_CONFIG: [(&str, &str); 3] = [
     // A split index keeps its shared part in the repository.
@@ -76,7 +76,7 @@ impl Repository {
         let hashed: HashMap<_, _> = hashed.into_iter().map(|it| (it.path, it.object)).collect();
         match paths.iter().find(|path| !hashed.contains_key(**path)) {
             Some(path) => {
-                Err(Diagnostic::new(Code::GitFailed, "git update-index refuses this name").at(path))
+                Err(Error::new(Code::GitFailed, "git update-index refuses this name").at(path))
             }
             None => Ok(hashed),
         }

@@ -6,8 +6,8 @@ use tempfile::TempDir;
 
 use super::Store;
 use super::invocation::Invocation;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::fs;
+use crate::base::error::{Error, Result};
+use crate::base::fs;
 
 #[derive(Debug)]
 pub(super) struct ScratchObjects(TempDir);
@@ -23,7 +23,7 @@ impl ScratchObjects {
         )
         .and_then(|()| std::fs::create_dir_all(&info))
         .and_then(|()| std::fs::write(info.join("alternates"), "../real\n"))
-        .map_err(|error| Diagnostic::io("prepare a scratch store", &info, error))?;
+        .map_err(|error| Error::io("prepare a scratch store", &info, error))?;
         Ok(Self(folder))
     }
 

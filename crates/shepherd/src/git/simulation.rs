@@ -9,11 +9,11 @@ use super::invocation::{Invocation, unexpected};
 use super::scratch_index::SCRATCH_CONFIG;
 use super::scratch_objects::ScratchObjects;
 use super::{Dialect, Diff, FileMode, Repository, Store, TreeEntry};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::git_path::GitPath;
-use crate::home;
-use crate::object_id::ObjectId;
-use crate::parallel::Memo;
+use crate::base::error::{Error, Result};
+use crate::base::git_path::GitPath;
+use crate::base::home;
+use crate::base::object_id::ObjectId;
+use crate::base::scheduler::Memo;
 
 pub(crate) struct Simulation {
     store: Store,
@@ -114,7 +114,7 @@ impl Simulation {
                 .stdout;
             home::create_private(&parent)?;
             std::fs::write(parent.join(GitPath::from(name)), rules)
-                .map_err(|error| Diagnostic::io("write it", parent, error))?;
+                .map_err(|error| Error::io("write it", parent, error))?;
         }
         Ok(folder)
     }

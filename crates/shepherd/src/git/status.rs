@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use super::Repository;
 use super::entry::parse_path;
 use super::listing::Malformed;
-use crate::diagnostic::Result;
-use crate::git_path::GitPath;
+use crate::base::error::Result;
+use crate::base::git_path::GitPath;
 
 /// The paths in each column of `git status --porcelain`.
 #[derive(Debug, Default)]

@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use super::invocation::{Invocation, unexpected};
 use super::worktrees::linked_folders;
 use super::{Dialect, Git, Rules};
-use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::fs;
-use crate::object_id::ObjectFormat;
-use crate::process::Cancel;
-use crate::text::ShellCommand;
+use crate::base::context::Context;
+use crate::base::error::{Code, Error, Result};
+use crate::base::fs;
+use crate::base::object_id::ObjectFormat;
+use crate::base::process::Cancel;
+use crate::base::text::ShellCommand;
 
 /// `rev-parse` has no NUL mode, but it echoes an option that it does not know. This one separates
 /// paths that may hold newlines, because a resolved path never holds two slashes in a row.
@@ -67,13 +68,13 @@ impl Store {
         env: &[(&str, &Path)],
         more: [&str; N],
     ) -> Result<(Self, [PathBuf; N])> {
-        let not_a_worktree = |problem: Diagnostic| {
+        let not_a_worktree = |problem: Error| {
             let list = ShellCommand::new("git").args(["worktree", "list"]);
             problem.at(folder).try_running(list)
         };
         if let Err(error) = folder.join(".").metadata() {
             let message = format!("cannot enter the folder: {error}");
-            return Err(not_a_worktree(Diagnostic::new(Code::NotAWorktree, message)));
+            return Err(not_a_worktree(Error::new(Code::NotAWorktree, message)));
         }
         let ask = git.literal(folder, "rev-parse");
         let reply = (env
@@ -94,7 +95,7 @@ impl Store {
                 true => reply.failure(Code::GitFailed).at(folder),
                 false if reply.stderr.contains("not a git repository (or any") => {
                     let message = "is not in a Git repository; enter one, or name one";
-                    Diagnostic::new(Code::NotAWorktree, message).at(folder)
+                    Error::new(Code::NotAWorktree, message).at(folder)
                 }
                 false => not_a_worktree(reply.failure(Code::NotAWorktree)),
             });
@@ -129,8 +130,12 @@ impl Store {
         &self.git
     }
 
-    pub fn cancel(&self) -> Cancel {
-        self.git.cancel()
+    pub fn context(&self) -> &Context {
+        self.git.context()
+    }
+
+    pub fn cancel(&self) -> &Cancel {
+        self.context().cancel()
     }
 
     pub fn common_dir(&self) -> &Path {
@@ -170,7 +175,7 @@ fn split_answers(output: &[u8]) -> Vec<&[u8]> {
         .collect()
 }
 
-fn not_utf8(path: &Path) -> Diagnostic {
+fn not_utf8(path: &Path) -> Error {
     let message = "the worktree or its Git directory has a path that is not UTF-8";
-    Diagnostic::new(Code::NotUtf8, message).at(path)
+    Error::new(Code::NotUtf8, message).at(path)
 }

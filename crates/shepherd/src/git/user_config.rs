@@ -1,11 +1,10 @@
 //! The part of the user's Git configuration that comes from the environment. Containers set
 //! `safe.directory` this way.
 
-use std::env::var_os;
 use std::ffi::OsString;
 
-use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::text::variable;
+use crate::base::context::Context;
+use crate::base::error::{Code, Error, Result};
 
 const FILES: [&str; 2] = ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"];
 const SWITCHES: [&str; 2] = ["GIT_CONFIG_NOSYSTEM", "GIT_ATTR_NOSYSTEM"];
@@ -21,14 +20,16 @@ pub(super) struct UserConfig {
 }
 
 impl UserConfig {
-    pub fn from_environment() -> Result<Self> {
+    pub fn of(context: &Context) -> Result<Self> {
+        let var_os = |name: &str| context.variable(name).map(OsString::from);
         // Git is started in other folders than this one.
         let absolute = |path: OsString| std::path::absolute(&path).map_or(path, Into::into);
         let files = FILES.map(|name| Some((name.into(), absolute(var_os(name)?))));
         let switches = SWITCHES.map(|name| Some((name.into(), var_os(name)?)));
 
-        let invalid = |message| Diagnostic::new(Code::InvalidValue, message);
-        let count = variable(COUNT).map_or(Ok(0), |count| {
+        let invalid = |message| Error::new(Code::InvalidValue, message);
+        let count = var_os(COUNT).map(|it| it.to_string_lossy().trim().to_owned());
+        let count = count.filter(|it| !it.is_empty()).map_or(Ok(0), |count| {
             (count.parse::<usize>())
                 .map_err(|_| invalid(format!("{COUNT} is {count:?}, not a number")))
         })?;

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use super::listing::Malformed;
 use super::{Repository, Store};
-use crate::diagnostic::Result;
-use crate::fs;
-use crate::object_id::ObjectId;
-use crate::refname::FullRef;
+use crate::base::error::Result;
+use crate::base::fs;
+use crate::base::object_id::ObjectId;
+use crate::base::refname::FullRef;
 
 /// Files in which an operation names the branches that it will move or return to.
 const BRANCH_CLAIMS: [&str; 4] = [

@@ -11,13 +11,13 @@ use std::time::Duration;
 use rustix::fs::{Mode, OFlags};
 use walkdir::WalkDir;
 
-use crate::diagnostic::{Code, Diagnostic};
+use crate::base::error::{Code, Error};
 
 const SUSPICIOUS: Duration = Duration::from_secs(2);
 const RETRY: Duration = Duration::from_millis(10);
 
 /// Gives a doubt for each FIFO that Git was waiting on, and so read no rules from.
-pub(super) fn watch(top: &Path, still_running: &dyn Fn(Duration) -> bool) -> Vec<Diagnostic> {
+pub(super) fn watch(top: &Path, still_running: &dyn Fn(Duration) -> bool) -> Vec<Error> {
     if !still_running(SUSPICIOUS) {
         return Vec::new();
     }
@@ -41,8 +41,7 @@ pub(super) fn watch(top: &Path, still_running: &dyn Fn(Duration) -> bool) -> Vec
     }
     let doubt = |path: &Path| {
         let message = "is a FIFO, from which Git cannot read its rules";
-        Diagnostic::new(Code::UnexpectedFileType, message)
-            .at(path.strip_prefix(top).unwrap_or(path))
+        Error::new(Code::UnexpectedFileType, message).at(path.strip_prefix(top).unwrap_or(path))
     };
     released.into_iter().map(doubt).collect()
 }

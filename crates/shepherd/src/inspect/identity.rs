@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::base::error::{Code, Error, Result};
+use crate::base::object_id::ObjectId;
+use crate::base::refname::FullRef;
+use crate::base::text::{ShellCommand, display_path};
 use crate::git::{Ancestry, Head, Registration, Repository, Store, advice};
-use crate::object_id::ObjectId;
-use crate::refname::FullRef;
-use crate::text::{ShellCommand, display_path};
 
 /// Git must take exactly this canonical folder for its top level.
 pub(crate) fn check_top_level(repo: &Repository, folder: &Path) -> Result<()> {
@@ -14,7 +14,7 @@ pub(crate) fn check_top_level(repo: &Repository, folder: &Path) -> Result<()> {
         return Ok(());
     }
     let message = format!("is not a top level; Git's is {}", repo.top().display());
-    let problem = Diagnostic::new(Code::NotTopLevel, message).at(folder);
+    let problem = Error::new(Code::NotTopLevel, message).at(folder);
     Err(problem.try_running(advice::show_location(folder)))
 }
 
@@ -43,7 +43,7 @@ pub(crate) fn check_registered(repo: &Repository, all: &[Registration]) -> Resul
             )
         }
     };
-    let problem = Diagnostic::new(Code::NotRegistered, message);
+    let problem = Error::new(Code::NotRegistered, message);
     Err(problem.at(repo.top()).try_running(command))
 }
 
@@ -73,8 +73,7 @@ pub(crate) fn check_common_dir(repo: &Repository, expected: &Path) -> Result<()>
     }
     let (actual, expected) = (repo.common_dir().display(), display_path(expected));
     let message = format!("the common directory is {actual}, not {expected}");
-    Err(Diagnostic::new(Code::CommonDirMismatch, message)
-        .try_running(advice::show_location(repo.top())))
+    Err(Error::new(Code::CommonDirMismatch, message).try_running(advice::show_location(repo.top())))
 }
 
 pub(crate) fn check_root(repo: &Repository, root: &Path) -> Result<()> {
@@ -85,7 +84,7 @@ pub(crate) fn check_root(repo: &Repository, root: &Path) -> Result<()> {
     }
     let (theirs, ours) = (common_dir.display(), repo.common_dir().display());
     let message = format!("the root belongs to {theirs}, but the lane to {ours}");
-    let problem = Diagnostic::new(Code::RootMismatch, message).at(root);
+    let problem = Error::new(Code::RootMismatch, message).at(root);
     Err(problem.try_running(advice::show_location(root)))
 }
 
@@ -95,7 +94,7 @@ pub(crate) fn check_branch(repo: &Repository, head: &Head, expected: &FullRef) -
         Some(branch) => format!("the lane is on {branch}, not {expected}"),
         None => format!("HEAD is detached, not on {expected}"),
     };
-    Err(Diagnostic::new(Code::BranchMismatch, message).try_running(advice::status(repo.top())))
+    Err(Error::new(Code::BranchMismatch, message).try_running(advice::status(repo.top())))
 }
 
 /// No other worktree may have `branch` checked out, or be about to move it.
@@ -119,7 +118,7 @@ pub(crate) fn check_branch_unshared(
             None => return Ok(()),
         },
     };
-    let problem = Diagnostic::new(Code::BranchShared, format!("this other worktree {message}"));
+    let problem = Error::new(Code::BranchShared, format!("this other worktree {message}"));
     Err(problem
         .at(path)
         .try_running(advice::list_worktrees(repo.top())))
@@ -135,13 +134,13 @@ pub(crate) fn check_head(repo: &Repository, head: &Head, pin: Option<ObjectId>) 
         ),
         _ => return Ok(()),
     };
-    Err(Diagnostic::new(Code::HeadMismatch, message).try_running(command))
+    Err(Error::new(Code::HeadMismatch, message).try_running(command))
 }
 
 /// What the base ref names now.
 pub(crate) fn resolve_base(repo: &Repository, base_ref: &FullRef) -> Result<ObjectId> {
     repo.resolve(base_ref)?.ok_or_else(|| {
-        Diagnostic::new(Code::BaseMissing, format!("{base_ref} does not exist"))
+        Error::new(Code::BaseMissing, format!("{base_ref} does not exist"))
             .try_running(advice::find_ref(repo.top(), base_ref))
     })
 }
@@ -156,13 +155,12 @@ pub(crate) fn check_base_unmoved(
         return Ok(());
     }
     let message = format!("{base_ref} is at {actual}, not {expected}");
-    Err(Diagnostic::new(Code::BaseMoved, message)
-        .try_running(advice::show_recent(repo.top(), actual)))
+    Err(Error::new(Code::BaseMoved, message).try_running(advice::show_recent(repo.top(), actual)))
 }
 
 pub(crate) fn check_ancestry(repo: &Repository, base: ObjectId, head: ObjectId) -> Result<()> {
-    let absent = |problem: Diagnostic| match repo.tree_of(base) {
-        Err(lookup) if !lookup.is_cancellation() => Diagnostic::new(
+    let absent = |problem: Error| match repo.tree_of(base) {
+        Err(lookup) if !lookup.is_cancellation() => Error::new(
             Code::AncestryUnproven,
             format!("this repository has no commit {base}"),
         ),
@@ -172,13 +170,13 @@ pub(crate) fn check_ancestry(repo: &Repository, base: ObjectId, head: ObjectId) 
         Ancestry::Proven => Ok(()),
         Ancestry::Disproven => {
             let message = format!("the base {base} is not an ancestor of HEAD");
-            let problem = Diagnostic::new(Code::BaseNotAncestor, message);
+            let problem = Error::new(Code::BaseNotAncestor, message);
             Err(problem.try_running(advice::compare(repo.top(), base, head)))
         }
         Ancestry::Unproven => {
             let message =
                 format!("the history is too shallow to prove that HEAD descends from {base}");
-            let problem = Diagnostic::new(Code::AncestryUnproven, message);
+            let problem = Error::new(Code::AncestryUnproven, message);
             Err(problem.try_running(advice::unshallow(repo.top())))
         }
     }

@@ -1,13 +1,15 @@
 //! Streams the index once, and hands each entry to every check that needs it.
 
+use super::content::Hashing;
 use super::content::{self, FilesMatchIndex, Job};
+use super::dot_git::note_dot_git;
+use super::findings::{Findings, Outcome};
 use super::staged::{self, IndexMatchesHead};
-use super::verdict::{Findings, Outcome};
-use super::{Options, check_name, untracked};
-use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::base::error::{Code, Error, Result};
+use crate::base::fs;
+use crate::base::git_path::GitPath;
+use crate::base::text::count;
 use crate::git::{FileMode, Head, IndexEntry, IndexFlag, Repository, advice};
-use crate::git_path::GitPath;
-use crate::text::count;
 
 /// Proof that no assume-unchanged or skip-worktree flag leaves a doubt. Under everyday rules none
 /// does, since flagged files are hashed like any other.
@@ -22,15 +24,15 @@ pub(super) struct Scan {
     pub dot_gits: Findings,
 }
 
-pub(super) fn scan(repo: &Repository, head: &Head, options: Options<'_>) -> Result<Scan> {
-    options.progress.expect_files_of(repo);
+pub(super) fn scan(repo: &Repository, head: &Head, hashing: Hashing) -> Result<Scan> {
+    repo.context().progress().expect(expected_files(repo));
     let mut converted = repo.converted_paths()?;
     let mut entries = repo.index_entries()?;
     let mut staged = staged::Comparison::start(repo, head.commit())?;
     let (mut flagged, mut gitlinks) = (Flagged::default(), Vec::new());
     let mut dot_gits = Findings::default();
 
-    let content = content::compare(repo, options, |submit| {
+    let content = content::compare(repo, hashing, |submit| {
         let mut previous = GitPath::default();
         while let Some(entry) = entries.pull()? {
             let is_converted = converted.pull_if(|path| *path == entry.path)?.is_some();
@@ -40,10 +42,10 @@ pub(super) fn scan(repo: &Repository, head: &Head, options: Options<'_>) -> Resu
             }
             if entry.path <= previous {
                 let message = "git ls-files listed it out of order: the index is damaged";
-                return Err(Diagnostic::new(Code::GitFailed, message).at(&entry.path));
+                return Err(Error::new(Code::GitFailed, message).at(&entry.path));
             }
             for folder in folders_entered(&previous, &entry.path) {
-                untracked::note_dot_git(repo, &folder.into(), &mut dot_gits);
+                note_dot_git(repo, &folder.into(), &mut dot_gits);
             }
             previous.clone_from(&entry.path);
             staged.see(&entry)?;
@@ -65,7 +67,7 @@ pub(super) fn scan(repo: &Repository, head: &Head, options: Options<'_>) -> Resu
             None => staged.finish(),
             Some(_) => {
                 let message = "the index changed during the check; run it again";
-                Err(Diagnostic::new(Code::ChangedDuringCheck, message))
+                Err(Error::new(Code::ChangedDuringCheck, message))
             }
         }
     });
@@ -77,6 +79,24 @@ pub(super) fn scan(repo: &Repository, head: &Head, options: Options<'_>) -> Resu
         gitlinks,
         dot_gits,
     })
+}
+
+pub(super) fn check_name(repo: &Repository, path: &GitPath) -> Result<()> {
+    match repo.is_strict() && !path.is_utf8() {
+        true => Err(Error::not_utf8(path)),
+        false => Ok(()),
+    }
+}
+
+/// The listing is streamed, so its length comes from the index's header. That is too low for a
+/// split index, which costs nothing but a progress bar that fills early.
+fn expected_files(repo: &Repository) -> usize {
+    let header = fs::read_start(&repo.git_dir().join("index"), 12)
+        .ok()
+        .flatten();
+    header
+        .and_then(|it| Some(u32::from_be_bytes(*it.get(8..)?.first_chunk()?)))
+        .unwrap_or(0) as usize
 }
 
 /// The folders above `path` that are not above `previous`.
@@ -115,12 +135,12 @@ impl Flagged {
                 false => advice::clear_flag(repo.top(), flag, &path),
             };
             let message = format!("is marked {}, which hides edits from Git", flag.name());
-            let doubt = Diagnostic::new(Code::IndexFlag, message);
+            let doubt = Error::new(Code::IndexFlag, message);
             found.doubts.push(doubt.at(path).try_running(command));
         }
         if self.more > 0 {
             let message = format!("the index flags {}", count(self.more, "more path"));
-            found.doubts.push(Diagnostic::new(Code::IndexFlag, message));
+            found.doubts.push(Error::new(Code::IndexFlag, message));
         }
         found.or_prove(NoFlags(()))
     }

@@ -1,9 +1,9 @@
 //! Checks for a Git operation that was started and not finished.
 
 use super::change::{ChangeKind, WHOLE};
-use super::verdict::{Findings, Outcome};
-use crate::diagnostic::Result;
-use crate::fs;
+use super::findings::{Findings, Outcome};
+use crate::base::error::Result;
+use crate::base::fs;
 use crate::git::Repository;
 
 pub(super) struct NoOperation(());

@@ -2,11 +2,11 @@
 //! tree ids, which can be stale.
 
 use super::change::ChangeKind;
-use super::verdict::{Findings, Outcome};
-use crate::diagnostic::Result;
+use super::findings::{Findings, Outcome};
+use crate::base::error::Result;
+use crate::base::git_path::GitPath;
+use crate::base::object_id::ObjectId;
 use crate::git::{FileMode, IndexEntry, Listing, Repository, TreeEntry};
-use crate::git_path::GitPath;
-use crate::object_id::ObjectId;
 
 pub(super) struct IndexMatchesHead(());
 

@@ -3,33 +3,35 @@
 use walkdir::WalkDir;
 
 use super::change::ChangeKind;
-use super::verdict::{Findings, Outcome};
-use super::{Descent, Options, Snapshot, inspect_at_depth};
-use crate::diagnostic::{Code, Diagnostic, Result};
+use super::findings::{Findings, Outcome};
+use super::steady::Baseline;
+use crate::base::error::{Code, Error, Result};
+use crate::base::fs;
+use crate::base::git_path::GitPath;
+use crate::base::text::ShellCommand;
 use crate::git::{IndexEntry, IndexFlag, Repository, advice};
-use crate::git_path::GitPath;
-use crate::text::ShellCommand;
-use crate::{fs, parallel};
 
 /// Far beyond real projects, and well within a thread's stack.
 const MAX_DEPTH: usize = 32;
 
 pub(super) struct SubmodulesClean(());
 
+/// Inspects one submodule, and those below it.
+type Descend<'a> = &'a (dyn Fn(&Repository, &Baseline) -> Findings + Sync);
+
 pub(super) fn check(
     parent: &Repository,
     gitlinks: &[IndexEntry],
-    options: Options<'_>,
-    descent: Descent<'_>,
+    depth: usize,
+    descend: Descend<'_>,
 ) -> Result<Outcome<SubmodulesClean>> {
     let inspect = |gitlink: &IndexEntry| {
-        options.progress.advance(1);
-        let depth = descent.depth + 1;
-        inspect_one(parent, gitlink, options, Descent { depth, ..descent })
+        parent.context().progress().advance(1);
+        inspect_one(parent, gitlink, depth, descend)
             .unwrap_or_else(|doubt| doubt.at(&gitlink.path).into())
     };
     let mut found = Findings::default();
-    for more in parallel::map(gitlinks, inspect) {
+    for more in parent.context().scheduler().map(gitlinks, inspect) {
         found.absorb(more);
     }
     // Past a deadline every remaining submodule fails alike, and one of them says it all.
@@ -42,18 +44,18 @@ pub(super) fn check(
 fn inspect_one(
     parent: &Repository,
     gitlink: &IndexEntry,
-    options: Options<'_>,
-    descent: Descent<'_>,
+    depth: usize,
+    descend: Descend<'_>,
 ) -> Result<Findings> {
-    if descent.depth > MAX_DEPTH {
+    if depth > MAX_DEPTH {
         let message = format!("submodules are nested more than {MAX_DEPTH} deep");
-        return Err(Diagnostic::new(Code::TooLarge, message));
+        return Err(Error::new(Code::TooLarge, message));
     }
     if !parent.is_strict() && !fs::exists(&parent.top().join(&gitlink.path).join(".git"))? {
         return not_checked_out(parent, gitlink);
     }
     let repo = open(parent, &gitlink.path)?;
-    let start = Snapshot::take(&repo)?;
+    let start = Baseline::take(&repo)?;
     let Some(commit) = start.head.commit() else {
         return Err(unavailable(
             parent,
@@ -61,8 +63,7 @@ fn inspect_one(
             "has no commit checked out",
         ));
     };
-    let verdict = inspect_at_depth(&repo, &start, options, descent);
-    let mut found = verdict.into_findings().under(&gitlink.path);
+    let mut found = descend(&repo, &start).under(&gitlink.path);
     if commit != gitlink.object.id {
         found.change(&gitlink.path, ChangeKind::SubmoduleCommit);
     }
@@ -81,7 +82,7 @@ fn not_checked_out(parent: &Repository, gitlink: &IndexEntry) -> Result<Findings
                 if !entry.map_err(fs::unreadable)?.file_type().is_dir() {
                     let message = "the submodule is not checked out, yet its folder holds files, \
                                    which Git ignores; move them away";
-                    return Err(Diagnostic::new(Code::SubmoduleUnavailable, message)
+                    return Err(Error::new(Code::SubmoduleUnavailable, message)
                         .try_running(ShellCommand::new("ls").arg("-lAR").arg(&folder)));
                 }
             }
@@ -98,7 +99,7 @@ fn open(parent: &Repository, path: &GitPath) -> Result<Repository> {
     }
     if fs::canonical(&folder)? != folder {
         let message = "the submodule's folder, or one above it, is a symlink";
-        return Err(Diagnostic::new(Code::UnexpectedFileType, message));
+        return Err(Error::new(Code::UnexpectedFileType, message));
     }
     match Repository::discover(parent.git(), &folder) {
         Ok(repo) if repo.top() == folder => Ok(repo),
@@ -115,11 +116,11 @@ fn open(parent: &Repository, path: &GitPath) -> Result<Repository> {
     }
 }
 
-fn unavailable(parent: &Repository, path: &GitPath, problem: &str) -> Diagnostic {
+fn unavailable(parent: &Repository, path: &GitPath, problem: &str) -> Error {
     let message = format!("the submodule {problem}");
     let command = match parent.top().join(".gitmodules").exists() {
         true => advice::init_submodule(parent.top(), path),
         false => advice::show_recent_changes_to(parent.top(), path),
     };
-    Diagnostic::new(Code::SubmoduleUnavailable, message).try_running(command)
+    Error::new(Code::SubmoduleUnavailable, message).try_running(command)
 }

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::{Change, ChangeKind};
-use crate::diagnostic::{Code, Diagnostic};
+use super::change::{Change, ChangeKind};
+use crate::base::error::{Code, Error};
+use crate::base::text::{ShellCommand, count, first_few};
 use crate::git::advice;
-use crate::text::{ShellCommand, count, first_few};
 
 /// Changes that a report lists. The rest are counted.
 pub(crate) const LISTED_CHANGES: usize = 200;
@@ -16,7 +16,7 @@ pub(crate) fn hidden_first(changes: &[Change]) -> impl Iterator<Item = &Change> 
     those(true).chain(those(false))
 }
 
-pub(crate) fn describe_work(top: &Path, changes: &[Change]) -> Diagnostic {
+pub(crate) fn describe_work(top: &Path, changes: &[Change]) -> Error {
     let names = hidden_first(changes).map(|change| match change.kind.is_operation() {
         true => change.kind.label(),
         false => &change.path,
@@ -27,7 +27,7 @@ pub(crate) fn describe_work(top: &Path, changes: &[Change]) -> Diagnostic {
     };
     let total = count(changes.len(), "uncommitted change");
     let message = format!("{total}{hidden}: {}", first_few(names));
-    Diagnostic::new(Code::Dirty, message).try_running(reveal(top, changes))
+    Error::new(Code::Dirty, message).try_running(reveal(top, changes))
 }
 
 /// A command that shows `changes`, starting with those that `git status` misses.

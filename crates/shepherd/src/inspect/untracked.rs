@@ -7,12 +7,12 @@ use std::path::Path;
 use walkdir::WalkDir;
 
 use super::change::ChangeKind;
+use super::dot_git::note_dot_git;
+use super::findings::{Findings, Outcome};
 use super::index::Scan;
-use super::verdict::{Findings, Outcome};
-use crate::diagnostic::Result;
-use crate::fs;
+use crate::base::error::Result;
+use crate::base::git_path::GitPath;
 use crate::git::{Repository, Untracked};
-use crate::git_path::GitPath;
 
 pub(super) struct NothingUntracked(());
 
@@ -63,25 +63,6 @@ pub(super) fn check(
 /// A worktree inside another has a row of its own.
 fn is_another_lane(repo: &Repository, folder: &GitPath) -> bool {
     !repo.is_strict() && repo.has_worktree_at(&repo.top().join(folder))
-}
-
-/// Git never lists anything named `.git`, so what is inside one could be lost unseen.
-pub(super) fn note_dot_git(repo: &Repository, folder: &GitPath, found: &mut Findings) {
-    let name = folder.join(".git");
-    let path = repo.top().join(&name);
-    let holds_something = fs::look(&path).and_then(|metadata| match metadata {
-        Some(metadata) if metadata.is_dir() => Ok(!fs::children(&path)?.is_empty()),
-        other => Ok(other.is_some_and(|it| it.len() > 0)),
-    });
-    match holds_something {
-        // A symlink in the folder's place is reported as such, and what it leads to is not ours.
-        Ok(true)
-            if fs::canonical(&repo.top().join(folder))
-                .is_ok_and(|it| it != repo.top().join(folder)) => {}
-        Ok(true) => found.change(name, ChangeKind::NestedRepository),
-        Ok(false) => {}
-        Err(doubt) => found.doubts.push(doubt.at(name)),
-    }
 }
 
 /// Folders at or below `roots` that hold a `.git`, are not ignored and were not `listed` already.

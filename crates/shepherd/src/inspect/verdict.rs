@@ -1,64 +1,10 @@
 //! Joins the checks into a verdict. Only one proof from every check makes a clean one.
 
-use super::change::{Change, ChangeKind, WHOLE, join};
-use super::{content, index, operation, snapshot, staged, submodules, untracked};
-use crate::diagnostic::Diagnostic;
-use crate::git_path::GitPath;
-
-/// What a check found instead of its proof.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Findings {
-    pub changes: Vec<Change>,
-    /// Why there may be more work than `changes` lists.
-    pub doubts: Vec<Diagnostic>,
-}
-
-/// The outcome of a check that ran to its end. Only the check's own module can build its proof.
-pub(super) type Outcome<Proof> = Result<Proof, Findings>;
-
-impl Findings {
-    pub(super) fn change(&mut self, path: impl Into<GitPath>, kind: ChangeKind) {
-        self.changes.push(Change::new(path, kind));
-    }
-
-    pub(super) fn absorb(&mut self, mut other: Self) {
-        self.changes.append(&mut other.changes);
-        self.doubts.append(&mut other.doubts);
-    }
-
-    /// Gives `proof` only if nothing was found.
-    pub(super) fn or_prove<Proof>(self, proof: Proof) -> Outcome<Proof> {
-        if self.changes.is_empty() && self.doubts.is_empty() {
-            Ok(proof)
-        } else {
-            Err(self)
-        }
-    }
-
-    /// The same findings, as seen from the repository that holds the submodule at `folder`.
-    pub(super) fn under(self, folder: &GitPath) -> Self {
-        let relocate = |mut doubt: Diagnostic| {
-            let path = doubt.path.as_deref().unwrap_or(WHOLE);
-            if !path.starts_with('/') {
-                doubt.path = Some(join(folder, path.as_bytes()).to_string());
-            }
-            doubt
-        };
-        Self {
-            changes: (self.changes.into_iter().map(|it| it.under(folder))).collect(),
-            doubts: self.doubts.into_iter().map(relocate).collect(),
-        }
-    }
-}
-
-impl From<Diagnostic> for Findings {
-    fn from(doubt: Diagnostic) -> Self {
-        Self {
-            changes: Vec::new(),
-            doubts: vec![doubt],
-        }
-    }
-}
+use super::change::Change;
+use super::findings::{Findings, Outcome};
+use super::summary::describe_work;
+use super::{content, index, operation, staged, steady, submodules, untracked};
+use crate::base::error::Error;
 
 /// The outcome of every check on one repository.
 pub(super) struct Checks {
@@ -68,7 +14,7 @@ pub(super) struct Checks {
     pub untracked: Outcome<untracked::NothingUntracked>,
     pub operation: Outcome<operation::NoOperation>,
     pub submodules: Outcome<submodules::SubmodulesClean>,
-    pub steady: Outcome<snapshot::HeldStill>,
+    pub steady: Outcome<steady::HeldStill>,
 }
 
 /// Proof that a worktree holds no uncommitted work.
@@ -115,8 +61,8 @@ impl From<Checks> for Verdict {
     }
 }
 
-impl From<Diagnostic> for Verdict {
-    fn from(doubt: Diagnostic) -> Self {
+impl From<Error> for Verdict {
+    fn from(doubt: Error) -> Self {
         Self::Unknown(doubt.into())
     }
 }
@@ -128,7 +74,7 @@ impl Verdict {
         if found.doubts.is_empty() {
             return Self::Dirty(found.changes);
         }
-        let key = |doubt: &Diagnostic| (doubt.code, doubt.path.clone());
+        let key = |doubt: &Error| (doubt.code, doubt.path.clone());
         found.doubts.sort_by_cached_key(key);
         found
             .doubts
@@ -137,7 +83,7 @@ impl Verdict {
     }
 
     /// Any further doubt makes it unknown.
-    pub fn doubted(self, mut doubts: Vec<Diagnostic>) -> Self {
+    pub fn doubted(self, mut doubts: Vec<Error>) -> Self {
         if doubts.is_empty() {
             return self;
         }
@@ -163,7 +109,7 @@ impl Verdict {
     }
 
     /// Why it is unknown. Empty otherwise.
-    pub fn doubts(&self) -> &[Diagnostic] {
+    pub fn doubts(&self) -> &[Error] {
         match self {
             Self::Unknown(findings) => &findings.doubts,
             _ => &[],
@@ -178,9 +124,9 @@ impl Verdict {
     }
 
     /// Why the worktree at `top` is not clean. It is empty only if it is.
-    pub fn objections(&self, top: &std::path::Path) -> Vec<Diagnostic> {
+    pub fn objections(&self, top: &std::path::Path) -> Vec<Error> {
         let work = Some(self.changes()).filter(|it| !it.is_empty());
-        let work = work.map(|changes| super::describe_work(top, changes));
+        let work = work.map(|changes| describe_work(top, changes));
         self.doubts().iter().cloned().chain(work).collect()
     }
 

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::change::{Change, ChangeKind};
-use crate::diagnostic::Result;
+use crate::base::error::Result;
+use crate::base::git_path::GitPath;
 use crate::git::{PlainStatus, Repository};
-use crate::git_path::GitPath;
 
 /// Changes inside submodules arrive marked by their own repository, and stay visible only if this
 /// repository's status lists the submodule too.

@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Read};
 use std::path::Component;
 
 use super::{Malformed, Parser, Records};
-use crate::diagnostic::Diagnostic;
+use crate::base::error::Error;
 use crate::git::{entry, history, reflog, status, worktrees};
 
 /// Panics if a result depends on how the stream is cut, or if an index path leads outside.
@@ -43,7 +43,7 @@ pub(super) fn read_all<T>(
     bytes: &[u8],
     sizes: &[usize],
     parse: Parser<T>,
-) -> (Vec<T>, Option<Diagnostic>) {
+) -> (Vec<T>, Option<Error>) {
     let sizes = sizes.iter().cycle();
     let mut records = Records {
         terminator: 0,

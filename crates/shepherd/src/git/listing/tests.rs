@@ -4,7 +4,7 @@ use proptest::test_runner::RngSeed;
 
 use super::probe::{every_parser, read_all};
 use super::*;
-use crate::diagnostic::Code;
+use crate::base::error::Code;
 use crate::git::entry;
 
 /// Real record shapes mixed with noise, so that the parsers get past their first field.

@@ -2,12 +2,29 @@
 
 use super::lockstep::{Hashed, Lockstep, RawHash};
 use super::reader::{OnDisk, Reader, Worktree};
-use super::{Hashing, Job};
-use crate::diagnostic::{Code, Diagnostic, Result};
+use crate::base::error::{Code, Error, Result};
+use crate::base::object_id::ObjectFormat;
+use crate::base::text::first_few;
 use crate::git::{FileMode, IndexEntry, IndexFlag, Object, Repository, advice};
-use crate::inspect::{Change, ChangeKind};
-use crate::object_id::ObjectFormat;
-use crate::text::first_few;
+use crate::inspect::change::{Change, ChangeKind};
+
+/// Who hashes the tracked files. Both ways give the same verdict.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Hashing {
+    /// In-process, except where a filter or a line-end rule could act.
+    #[default]
+    Auto,
+    /// Every file through Git.
+    Git,
+}
+
+/// A tracked file or symlink to compare.
+pub(crate) struct Job {
+    pub entry: IndexEntry,
+    /// Whether a filter, `ident` or an encoding may apply.
+    pub is_converted: bool,
+}
 
 pub(super) enum Judgement {
     Unchanged,
@@ -51,7 +68,7 @@ impl<'a> Judge<'a> {
     pub fn new(repo: &Repository, worktree: &'a Worktree, hashing: Hashing) -> Self {
         Self {
             reader: Reader::new(worktree),
-            hashes: Lockstep::new(repo.format(), repo.cancel()),
+            hashes: Lockstep::new(repo.format(), repo.cancel().clone()),
             format: repo.format(),
             hashing,
             is_strict: repo.is_strict(),
@@ -95,7 +112,7 @@ impl<'a> Judge<'a> {
             OnDisk::Symlink(target) if entry.object.mode == FileMode::Symlink => {
                 if self.is_strict && str::from_utf8(&target).is_err() {
                     let message = "the symlink's target is not UTF-8";
-                    return Err(Diagnostic::new(Code::NotUtf8, message).at(entry.path));
+                    return Err(Error::new(Code::NotUtf8, message).at(entry.path));
                 }
                 let (mode, id) = (FileMode::Symlink, self.format.hash("blob", &target));
                 Ok(match self.hashing {
@@ -110,7 +127,7 @@ impl<'a> Judge<'a> {
             OnDisk::Nothing => Ok(changed(&entry, ChangeKind::Deleted)),
             OnDisk::Special => {
                 let message = "is a FIFO, a socket or a device, which Git cannot store";
-                Err(Diagnostic::new(Code::UnexpectedFileType, message).at(entry.path))
+                Err(Error::new(Code::UnexpectedFileType, message).at(entry.path))
             }
             _ => Ok(changed(&entry, ChangeKind::TypeChanged)),
         }
@@ -177,7 +194,7 @@ pub(super) fn ask_git(repo: &Repository, files: &[Undecided]) -> Result<Vec<Judg
 }
 
 /// Git does not say which filter hung, but only a converted file can have one.
-fn name_suspects(repo: &Repository, problem: Diagnostic, files: &[Undecided]) -> Diagnostic {
+fn name_suspects(repo: &Repository, problem: Error, files: &[Undecided]) -> Error {
     let suspects = || {
         files
             .iter()
@@ -187,7 +204,7 @@ fn name_suspects(repo: &Repository, problem: Diagnostic, files: &[Undecided]) ->
     match suspects().next() {
         Some(first) if problem.path.is_none() => {
             let message = format!("{}, converting {}", problem.message, first_few(suspects()));
-            Diagnostic::new(problem.code, message)
+            Error::new(problem.code, message)
                 .try_running(advice::show_attributes(repo.top(), first))
         }
         _ => problem,

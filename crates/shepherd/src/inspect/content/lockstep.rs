@@ -7,9 +7,9 @@ use std::io::Read;
 use std::ops::Range;
 
 use super::reader::OpenFile;
-use crate::diagnostic::{Code, Diagnostic, Result};
-use crate::object_id::{self, ObjectFormat, ObjectHasher, ObjectId};
-use crate::process::Cancel;
+use crate::base::error::{Code, Error, Result};
+use crate::base::object_id::{self, ObjectFormat, ObjectHasher, ObjectId};
+use crate::base::process::Cancel;
 
 /// Small enough to stay in the CPU's cache between the read and the hash.
 const BUFFER: usize = 64 * 1024;
@@ -66,11 +66,11 @@ impl<Tag> Lockstep<Tag> {
             return None;
         };
         loop {
-            if let Some(end) = old.refill(self.cancel) {
+            if let Some(end) = old.refill(&self.cancel) {
                 self.waiting = Some(new);
                 return Some(self.close(old, end));
             }
-            if let Some(end) = new.refill(self.cancel) {
+            if let Some(end) = new.refill(&self.cancel) {
                 self.waiting = Some(old);
                 return Some(self.close(new, end));
             }
@@ -91,7 +91,7 @@ impl<Tag> Lockstep<Tag> {
     pub fn drain(&mut self) -> Option<Hashed<Tag>> {
         let mut last = self.waiting.take()?;
         loop {
-            if let Some(end) = last.refill(self.cancel) {
+            if let Some(end) = last.refill(&self.cancel) {
                 return Some(self.close(last, end));
             }
             let all = last.take(last.unhashed.len() / STEP * STEP);
@@ -124,7 +124,7 @@ struct Stream<Tag> {
 
 impl<Tag> Stream<Tag> {
     /// Makes sure that there is a whole step to hash, or says how the file ended.
-    fn refill(&mut self, cancel: Cancel) -> Option<Result<()>> {
+    fn refill(&mut self, cancel: &Cancel) -> Option<Result<()>> {
         while self.unhashed.len() < STEP {
             if self.at_end {
                 self.hasher.update(&self.buffer[self.unhashed.clone()]);
@@ -141,13 +141,13 @@ impl<Tag> Stream<Tag> {
         let kept = self.unhashed.len();
         self.buffer.copy_within(self.unhashed.clone(), 0);
         let length = (self.file.handle.read(&mut self.buffer[kept..]))
-            .map_err(|error| Diagnostic::new(Code::Io, format!("cannot read it: {error}")))?;
+            .map_err(|error| Error::new(Code::Io, format!("cannot read it: {error}")))?;
         self.read += length as u64;
         // A short read that reaches the expected size is the end, which saves a system call.
         self.at_end = self.read == self.file.size && kept + length < BUFFER;
         if !self.at_end && (length == 0 || self.read > self.file.size) {
             let message = "changed while it was being read; run the check again";
-            return Err(Diagnostic::new(Code::ChangedDuringCheck, message));
+            return Err(Error::new(Code::ChangedDuringCheck, message));
         }
         self.unhashed = 0..kept + length;
         let bytes = &self.buffer[kept..kept + length];
@@ -210,7 +210,7 @@ mod tests {
         #[test]
         fn each_file_hashes_as_it_would_alone(files in prop::collection::vec(contents(), 0..6)) {
             let format = ObjectFormat::Sha1;
-            let mut lockstep = Lockstep::new(format, Cancel::default());
+            let mut lockstep = Lockstep::new(format, crate::base::context::Context::from_environment().cancel().clone());
             let mut done = Vec::new();
             for bytes in &files {
                 done.extend(lockstep.push(bytes, open(bytes, bytes.len())));
@@ -230,7 +230,12 @@ mod tests {
         // With its header, each of the large ones ends exactly where a buffer does.
         let grown = [2, BUFFER - 11, 2 * BUFFER - 12].map(|size| (size, size + 1));
         for (size_when_opened, size) in grown.into_iter().chain([(4, 3)]) {
-            let mut lockstep = Lockstep::new(ObjectFormat::Sha1, Cancel::default());
+            let mut lockstep = Lockstep::new(
+                ObjectFormat::Sha1,
+                crate::base::context::Context::from_environment()
+                    .cancel()
+                    .clone(),
+            );
             let file = open(&vec![b'a'; size], size_when_opened);
             assert!(lockstep.push((), file).is_none());
             let ((), hash) = lockstep.drain().unwrap();

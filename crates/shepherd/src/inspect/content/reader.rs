@@ -6,9 +6,9 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use rustix::fs::{AtFlags, FileType, Mode, OFlags, Stat, fstat, openat, readlinkat, statat};
 use rustix::io::Errno;
 
-use crate::diagnostic::{Diagnostic, Result};
+use crate::base::error::{Error, Result};
+use crate::base::git_path::GitPath;
 use crate::git::Repository;
-use crate::git_path::GitPath;
 
 const OPEN: OFlags = (OFlags::RDONLY.union(OFlags::CLOEXEC))
     .union(OFlags::NOFOLLOW)
@@ -24,7 +24,7 @@ pub(super) struct Worktree {
 impl Worktree {
     pub fn open(repo: &Repository) -> Result<Self> {
         let top = rustix::fs::open(repo.top(), OPEN_FOLDER, Mode::empty())
-            .map_err(|error| Diagnostic::io("open it", repo.top(), error))?;
+            .map_err(|error| Error::io("open it", repo.top(), error))?;
         Ok(Self { top })
     }
 }
@@ -64,7 +64,7 @@ impl<'a> Reader<'a> {
         match self.enter(folder).and_then(|folder| open_in(folder, name)) {
             // A file or a symlink stands where a parent folder should, or nothing does.
             Err(Errno::NOENT | Errno::NOTDIR | Errno::LOOP) => Ok(OnDisk::Nothing),
-            other => other.map_err(|error| Diagnostic::io("open it", path, error)),
+            other => other.map_err(|error| Error::io("open it", path, error)),
         }
     }
 

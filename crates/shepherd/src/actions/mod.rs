@@ -1,0 +1,8 @@
+//! Things that are done to lanes: a typed request goes in, and a report comes out.
+
+pub(crate) mod land;
+pub mod lane_check;
+pub(crate) mod provision;
+pub(crate) mod remove;
+pub mod task;
+pub(crate) mod verify;

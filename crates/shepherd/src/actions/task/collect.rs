@@ -1,0 +1,183 @@
+//! Works out what a task changed. With an overlay, it reads only what the task touched.
+
+use std::collections::{BTreeMap, HashMap};
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use rustix::fs::Mode;
+
+use super::record::{Binding, Change, Class, Record, RunFolder};
+use super::tree::{Node, Tree, is_folder};
+use super::view::{self, Manifest};
+use super::{Enforcement, contest, tracking};
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::fs;
+
+/// A path that the task may have changed.
+#[derive(Default)]
+struct Touched {
+    after: Option<Node>,
+    /// Whether it was there when the run began, if that is known.
+    existed: Option<bool>,
+}
+
+pub(super) fn changes(run: &RunFolder, record: &Record, binding: &Binding) -> Result<Vec<Change>> {
+    let (real, output, saved) = (
+        Tree::at(&binding.root),
+        run.after(binding),
+        run.before(binding),
+    );
+    let is_overlay = record.enforcement == Enforcement::LandlockOverlay;
+    let touched = match is_overlay {
+        true => touched_in_overlay(&real, &output)?,
+        false => touched_in_copy(
+            &output,
+            fs::read_json(&view::manifest_path(run, binding))?.unwrap_or_default(),
+        )?,
+    };
+
+    let (mut changes, mut existed) = (Vec::new(), Vec::new());
+    for (path, touched) in touched {
+        Context::from_environment().cancel().check()?;
+        let after = touched
+            .after
+            .map(|node| pointing_at_real(node, &output, &real));
+        if real.holds(&path, &after, &output)? {
+            continue;
+        }
+        let (before, after) = (real.node(&path)?, after.filter(|it| *it != Node::Special));
+        if before.is_none() && after.is_none() {
+            continue;
+        }
+        let class = if real.is_in_git_dir(&path) {
+            Class::Git
+        } else {
+            Class::Ordinary
+        };
+        // A file that cannot be read cannot be shown to be unchanged later.
+        let is_contested = matches!((&before, class), (Some(Node::File { .. }), Class::Ordinary))
+            && keep_original(&real, &saved, &path).is_err();
+        changes.push(Change {
+            path: path.into(),
+            before,
+            after,
+            class,
+            is_contested,
+        });
+        existed.push(touched.existed);
+    }
+    contest::mark(record, &real, &mut changes, &existed)?;
+    tracking::mark_ignored(&real, &mut changes)?;
+    Ok(changes)
+}
+
+/// An absolute link into a private copy means the same place in the real folder.
+fn pointing_at_real(node: Node, output: &Tree, real: &Tree) -> Node {
+    match &node {
+        Node::Symlink { target } if let Ok(inside) = target.strip_prefix(output.root()) => {
+            Node::Symlink {
+                target: real.root().iter().chain(inside).collect::<PathBuf>().into(),
+            }
+        }
+        _ => node,
+    }
+}
+
+fn touched_in_overlay(real: &Tree, upper: &Tree) -> Result<BTreeMap<PathBuf, Touched>> {
+    let mut touched = BTreeMap::new();
+    // The folders whose real content no longer shows through.
+    let mut replaced = Vec::new();
+    for (path, node, metadata) in read_output(upper)? {
+        let has =
+            |name| rustix::fs::lgetxattr(upper.root().join(&path), name, &mut [0_u8; 256]).is_ok();
+        let is_whiteout = metadata.file_type().is_char_device() && metadata.rdev() == 0;
+        if !metadata.is_dir() || has("user.overlay.opaque") {
+            replaced.push(path.clone());
+        }
+        let existed = (is_whiteout || has("user.overlay.origin")).then_some(true);
+        let after = Some(node).filter(|_| !is_whiteout);
+        touched.insert(path, Touched { after, existed });
+    }
+    while let Some(path) = replaced.pop() {
+        if is_folder(&real.node(&path)?) {
+            for child in real.children(&path)? {
+                touched.entry(child.clone()).or_default();
+                replaced.push(child);
+            }
+        }
+    }
+    Ok(touched)
+}
+
+fn touched_in_copy(copy: &Tree, manifest: Manifest) -> Result<BTreeMap<PathBuf, Touched>> {
+    let mut fresh: HashMap<_, _> = manifest
+        .into_iter()
+        .map(|(path, inode, stamp)| (path.to_path_buf(), (inode, stamp)))
+        .collect();
+    let mut touched = BTreeMap::new();
+    for (path, node, metadata) in read_output(copy)? {
+        let original = fresh.remove(&path);
+        // A change within the same second may not show where times are whole seconds.
+        let is_untouched = metadata.ctime_nsec() != 0
+            && original == Some((metadata.ino(), (metadata.ctime(), metadata.ctime_nsec())));
+        if !is_untouched {
+            let after = Some(node);
+            touched.insert(
+                path,
+                Touched {
+                    after,
+                    existed: Some(original.is_some()),
+                },
+            );
+        }
+    }
+    touched.extend(fresh.into_keys().map(|path| {
+        (
+            path,
+            Touched {
+                after: None,
+                existed: Some(true),
+            },
+        )
+    }));
+    Ok(touched)
+}
+
+/// Everything in a task's output. What the task made unreadable is opened up, after its mode has
+/// been noted.
+fn read_output(output: &Tree) -> Result<Vec<(PathBuf, Node, std::fs::Metadata)>> {
+    let (mut found, mut pending) = (Vec::new(), vec![PathBuf::new()]);
+    while let Some(path) = pending.pop() {
+        Context::from_environment().cancel().check()?;
+        let full = output.root().join(&path);
+        let Some(metadata) = fs::look(&full)? else {
+            continue;
+        };
+        let mode = metadata.mode() & 0o777;
+        let (node, needed) = match metadata.file_type() {
+            kind if kind.is_dir() => (Node::Folder { mode }, 0o500),
+            kind if kind.is_file() => (Node::File { mode }, 0o400),
+            _ => (output.node(&path)?.unwrap_or(Node::Special), 0),
+        };
+        if mode & needed != needed {
+            let mode = Mode::from_bits_truncate((mode | needed) as _);
+            rustix::fs::chmod(&full, mode)
+                .map_err(|error| output.failed("read it", &path, error))?;
+        }
+        if metadata.is_dir() {
+            pending.extend(output.children(&path)?);
+        }
+        found.push((path, node, metadata));
+    }
+    Ok(found)
+}
+
+/// A patch needs it, and so does the proof that the real file has not changed since.
+fn keep_original(real: &Tree, saved: &Tree, path: &Path) -> Result<()> {
+    let (mut original, copy) = (real.open(path)?, saved.root().join(path));
+    std::fs::create_dir_all(copy.parent().unwrap_or(&copy))
+        .and_then(|()| std::io::copy(&mut original, &mut std::fs::File::create(&copy)?))
+        .map(drop)
+        .map_err(|error| saved.failed("write it", path, error))
+}

@@ -1,0 +1,193 @@
+//! Looks at paths below a root, never through a symlink.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{AtFlags, FileType, Mode, OFlags, openat, readlinkat, statat};
+use rustix::io::Errno;
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::{Error, Result};
+use crate::base::fs;
+
+const OPEN: OFlags = OFlags::RDONLY
+    .union(OFlags::CLOEXEC)
+    .union(OFlags::NOFOLLOW)
+    .union(OFlags::NONBLOCK);
+
+/// A path that JSON can hold even if it is not UTF-8.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(untagged)]
+pub(super) enum AnyPath {
+    Text(String),
+    Bytes(Vec<u8>),
+}
+
+impl From<PathBuf> for AnyPath {
+    fn from(path: PathBuf) -> Self {
+        (path.into_os_string().into_string())
+            .map_or_else(|it| Self::Bytes(it.into_vec()), Self::Text)
+    }
+}
+
+impl std::ops::Deref for AnyPath {
+    type Target = Path;
+
+    fn deref(&self) -> &Path {
+        match self {
+            Self::Text(text) => Path::new(text),
+            Self::Bytes(bytes) => Path::new(OsStr::from_bytes(bytes)),
+        }
+    }
+}
+
+/// What is at a path, apart from a file's bytes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub(super) enum Node {
+    Folder {
+        mode: u32,
+    },
+    File {
+        mode: u32,
+    },
+    Symlink {
+        target: AnyPath,
+    },
+    /// A FIFO, a socket or a device. These are never output.
+    Special,
+}
+
+pub(super) fn is_folder(node: &Option<Node>) -> bool {
+    matches!(node, Some(Node::Folder { .. }))
+}
+
+/// A change time, as seconds and nanoseconds. No program can set one.
+pub(super) type Stamp = (i64, i64);
+
+pub(super) struct Tree {
+    root: PathBuf,
+}
+
+impl Tree {
+    pub fn at(root: impl Into<PathBuf>) -> Self {
+        Self { root: root.into() }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The open folder that holds `path`, and the name in it. The empty path is the root.
+    pub fn parent_of<'a>(&self, path: &'a Path) -> io::Result<(OwnedFd, &'a OsStr)> {
+        let folders = OPEN | OFlags::DIRECTORY;
+        let mut folder = rustix::fs::open(&self.root, folders, Mode::empty())?;
+        for name in path.parent().into_iter().flatten() {
+            folder = match openat(&folder, name, folders, Mode::empty()) {
+                Err(Errno::LOOP) => Err(Errno::NOTDIR),
+                other => other,
+            }?;
+        }
+        Ok((folder, path.file_name().unwrap_or(".".as_ref())))
+    }
+
+    pub fn node(&self, path: &Path) -> Result<Option<Node>> {
+        Ok(self.look(path)?.map(|(node, _)| node))
+    }
+
+    /// Set-id and sticky bits are left out of modes, so that no output can carry one.
+    pub fn look(&self, path: &Path) -> Result<Option<(Node, Stamp)>> {
+        let look = || -> io::Result<_> {
+            let (folder, name) = self.parent_of(path)?;
+            let stat = statat(&folder, name, AtFlags::SYMLINK_NOFOLLOW)?;
+            #[allow(
+                clippy::useless_conversion,
+                reason = "the type differs between systems"
+            )]
+            let mode = u32::from(stat.st_mode) & 0o777;
+            let node = match FileType::from_raw_mode(stat.st_mode) {
+                FileType::Directory => Node::Folder { mode },
+                FileType::RegularFile => Node::File { mode },
+                FileType::Symlink => {
+                    let target =
+                        OsString::from_vec(readlinkat(&folder, name, Vec::new())?.into_bytes());
+                    Node::Symlink {
+                        target: PathBuf::from(target).into(),
+                    }
+                }
+                _ => Node::Special,
+            };
+            #[allow(clippy::unnecessary_cast, reason = "the types differ between systems")]
+            Ok((node, (stat.st_ctime as i64, stat.st_ctime_nsec as i64)))
+        };
+        fs::if_present(look()).map_err(|error| self.failed("look at it", path, error))
+    }
+
+    pub fn open(&self, path: &Path) -> Result<File> {
+        let open =
+            |(folder, name)| Ok(openat::<_, OwnedFd>(folder, name, OPEN, Mode::empty())?.into());
+        self.parent_of(path)
+            .and_then(open)
+            .map_err(|error| self.failed("read it", path, error))
+    }
+
+    /// The paths in the folder at `path`.
+    pub fn children(&self, path: &Path) -> Result<Vec<PathBuf>> {
+        let names = fs::children(&self.root.join(path))?.into_iter();
+        Ok(names
+            .filter_map(|it| Some(path.join(it.file_name()?)))
+            .collect())
+    }
+
+    /// Whether `path` is exactly `node`, with the bytes that it has in `source` if it is a file.
+    pub fn holds(&self, path: &Path, node: &Option<Node>, source: &Self) -> Result<bool> {
+        Ok(match (self.node(path)?, node) {
+            (here, _) if here != *node => false,
+            (_, Some(Node::File { .. })) => fs::streams_match(self.open(path)?, source.open(path)?)
+                .map_err(|error| self.failed("read it", path, error))?,
+            _ => true,
+        })
+    }
+
+    /// Whether `path` is or lies in a `.git` (in any case, since some filesystems fold it), or in a
+    /// Git directory by another name.
+    pub fn is_in_git_dir(&self, path: &Path) -> bool {
+        let is_git_dir = |it: &Path| {
+            it.file_name()
+                .is_some_and(|name| name.eq_ignore_ascii_case(".git"))
+                || (it.join("HEAD").is_file()
+                    && it.join("config").is_file()
+                    && it.join("objects").is_dir())
+        };
+        self.root.join(path).ancestors().any(is_git_dir)
+    }
+
+    pub fn failed(&self, action: &str, path: &Path, error: impl Into<io::Error>) -> Error {
+        Error::io(action, self.root.join(path), error)
+    }
+}
+
+/// Deletes a folder of Shepherd's own, even if a task took away permissions inside it.
+pub(super) fn remove_all(folder: &Path) -> Result<()> {
+    fn unlock(folder: &Path) {
+        if folder.symlink_metadata().is_ok_and(|it| it.is_dir()) {
+            let _ = rustix::fs::chmod(folder, Mode::RWXU);
+            fs::children(folder)
+                .unwrap_or_default()
+                .iter()
+                .for_each(|child| unlock(child));
+        }
+    }
+    let remove = || fs::if_present(std::fs::remove_dir_all(folder)).map(drop);
+    let retry = |_| {
+        unlock(folder);
+        remove()
+    };
+    remove()
+        .or_else(retry)
+        .map_err(|error| Error::io("delete it", folder, error))
+}

@@ -1,0 +1,126 @@
+//! The files of a carrier, from one source.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value, json};
+
+use super::layout;
+use crate::agents::hook_event::{self, Event};
+use crate::base::bundled::{self, ROLES, SKILLS};
+use crate::base::error::Result;
+use crate::base::host::{self, Host};
+use crate::base::template::{self, embedded};
+use crate::base::text::ShellCommand;
+
+/// Of the plugin, its marketplace, its MCP server and the program.
+pub(crate) const NAME: &str = "shepherd";
+pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
+const DESCRIPTION: &str = env!("CARGO_PKG_DESCRIPTION");
+/// Longer than the hook's own limit, so that it can say that it gave up.
+const TIMEOUT_SECONDS: u64 = 2 * hook_event::TIME_LIMIT.as_secs();
+/// The others only read, and being sent back would replace their report.
+const WRITING_ROLES: &str = "^shepherd:(coder|worker)$";
+/// Codex gives an MCP server only the variables that are named.
+const FORWARDED: [&str; 9] = [
+    "SHEPHERD_HOME",
+    "SHEPHERD_HERD",
+    "SHEPHERD_AGENT_ID",
+    "SHEPHERD_MODEL",
+    "SHEPHERD_THINKING",
+    "CODEX_HOME",
+    "TMUX",
+    "TMUX_PANE",
+    "TMUX_TMPDIR",
+];
+
+/// Each file's text by its path. The hooks and the MCP server run `program`.
+pub(super) fn of(host: Host, program: &str) -> Result<BTreeMap<String, String>> {
+    // Pi puts the user's request where a prompt says so.
+    let request = if host == Host::Pi {
+        "\n$ARGUMENTS\n"
+    } else {
+        ""
+    };
+    let roles = ROLES.map(|it| (layout::role(host, it.name), [it.text, request].concat()));
+    let skills = SKILLS.map(|it| (layout::skill(it.name), it.text.to_owned()));
+    let mut files: BTreeMap<_, _> = roles.into_iter().chain(skills).collect();
+    let mut add = |path: &str, text| files.insert(path.to_owned(), text);
+    let pretty = |value: Value| format!("{value:#}\n");
+
+    add(layout::HANDOFF, bundled::HANDOFF.to_owned());
+    add(layout::manifest(host), pretty(manifest(host)));
+    if let Some(path) = layout::marketplace(host) {
+        add(path, pretty(marketplace(host)));
+    }
+    if host == Host::Pi {
+        let values = json!({ "program": json!(program).to_string(), "timeout": TIMEOUT_SECONDS });
+        add(
+            layout::hooks(host),
+            template::render(embedded!("carrier/pi.js"), &values)?,
+        );
+    } else {
+        add(layout::hooks(host), pretty(hooks(host, program)));
+        add(layout::MCP, pretty(mcp(host, program)));
+    }
+    Ok(files)
+}
+
+fn manifest(host: Host) -> Value {
+    let mut manifest = json!({
+        "name": NAME,
+        "version": VERSION,
+        "description": DESCRIPTION,
+        "author": { "name": "Shepherd" },
+        "license": env!("CARGO_PKG_LICENSE"),
+    });
+    for (key, path) in layout::wiring(host) {
+        match host {
+            Host::Pi => manifest["pi"][key] = json!([format!("./{path}")]),
+            _ => manifest[key] = json!(format!("./{path}")),
+        }
+    }
+    if host == Host::Pi {
+        manifest["type"] = json!("module");
+        manifest["keywords"] = json!(["pi-package"]);
+    }
+    manifest
+}
+
+/// The folder is its own marketplace, with itself as the only plugin.
+fn marketplace(host: Host) -> Value {
+    match host {
+        Host::Codex => json!({
+            "name": NAME,
+            "plugins": [{ "name": NAME, "source": { "source": "local", "path": "./" } }],
+        }),
+        _ => json!({
+            "name": NAME,
+            "description": DESCRIPTION,
+            "owner": { "name": "Shepherd" },
+            "plugins": [{ "name": NAME, "source": "./" }],
+        }),
+    }
+}
+
+fn hooks(host: Host, program: &str) -> Value {
+    let entry = |event: Event| {
+        let command = ShellCommand::of([program, "hook", event.argument()]).to_string();
+        let mut group = json!({
+            "hooks": [{ "type": "command", "command": command, "timeout": TIMEOUT_SECONDS }],
+        });
+        if event == Event::SubagentStop {
+            group["matcher"] = json!(WRITING_ROLES);
+        }
+        (event.name().to_owned(), json!([group]))
+    };
+    json!({ "hooks": Map::from_iter(layout::events(host).map(entry)) })
+}
+
+fn mcp(host: Host, program: &str) -> Value {
+    let mut server =
+        json!({ "command": program, "args": ["mcp"], "env": { host::VARIABLE: host } });
+    if host == Host::Codex {
+        server["env_vars"] = json!(FORWARDED);
+    }
+    json!({ "mcpServers": { NAME: server } })
+}

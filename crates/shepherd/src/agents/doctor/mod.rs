@@ -1,0 +1,76 @@
+//! Checks the machine, the repository's shared configuration and an installed carrier. It runs nothing that the carrier names.
+
+mod calls;
+mod machine;
+mod plugin;
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::agents::carrier::{Installed, VERSION};
+use crate::base::context::Context;
+use crate::base::error::{Error, Problems};
+use crate::base::host::Host;
+use crate::base::text::display_path;
+use crate::lane::project::Project;
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Report {
+    schema: &'static str,
+    /// Whether there are no findings.
+    pub ok: bool,
+    pub helper_version: &'static str,
+    pub host: Option<Host>,
+    pub plugin_root: Option<String>,
+    #[serde(flatten)]
+    pub plugin: plugin::Plugin,
+    #[serde(flatten)]
+    pub machine: machine::Machine,
+    findings: Vec<String>,
+    warnings: Vec<String>,
+    /// The findings, each in its parts.
+    pub diagnostics: Vec<Error>,
+    #[serde(skip)]
+    pub cautions: Vec<Error>,
+}
+
+#[derive(Default)]
+struct Notes {
+    findings: Problems,
+    warnings: Problems,
+}
+
+pub(crate) fn examine(context: &Context, carrier: Option<(Host, &Path)>) -> Report {
+    let mut notes = Notes::default();
+    let installed =
+        carrier.and_then(|(host, root)| notes.findings.note(Installed::open(host, root)));
+    let plugin = installed.map(|it| plugin::examine(&it, &mut notes));
+    let machine = machine::examine(context, &mut notes);
+    if let Ok(project) = Project::open(context, Path::new(".")) {
+        let file = project.store.shared_config_file();
+        let leaks = project.leaks().unwrap_or_default().iter();
+        notes
+            .findings
+            .0
+            .extend(leaks.map(|leak| leak.describe(&file)));
+    }
+    let Notes {
+        findings: Problems(diagnostics),
+        warnings: Problems(cautions),
+    } = notes;
+    Report {
+        schema: "shepherd.doctor.v1",
+        ok: diagnostics.is_empty(),
+        helper_version: VERSION,
+        host: carrier.map(|(host, _)| host),
+        plugin_root: carrier.map(|(_, root)| display_path(root)),
+        plugin: plugin.unwrap_or_default(),
+        machine,
+        findings: diagnostics.iter().map(Error::with_command).collect(),
+        warnings: cautions.iter().map(Error::with_command).collect(),
+        diagnostics,
+        cautions,
+    }
+}

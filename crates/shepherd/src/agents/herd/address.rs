@@ -1,0 +1,79 @@
+//! Which herd this process belongs to, and as whom.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Report, store};
+use crate::base::context::Context;
+use crate::base::error::{Code, Error, Result};
+use crate::base::home::{self};
+use crate::base::id::Id;
+use crate::base::text::variable;
+use crate::git::{Git, Store};
+
+pub(super) const HERD: &str = "SHEPHERD_HERD";
+pub(super) const AGENT: &str = "SHEPHERD_AGENT_ID";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Address {
+    pub name: Id,
+    pub(super) folder: PathBuf,
+    /// `None` for the parent.
+    pub(super) agent: Option<String>,
+}
+
+impl Address {
+    /// Unless the environment names a herd, each repository has one. It creates nothing.
+    pub fn locate(here: &Path) -> Result<Self> {
+        let name = variable(HERD).unwrap_or_else(|| default_name(here));
+        let name: Id = name.parse().map_err(|problem: Error| {
+            Error::new(problem.code, format!("{HERD}: {}", problem.message))
+        })?;
+        Ok(Self {
+            folder: Context::from_environment()
+                .home()?
+                .path()
+                .join("herds")
+                .join(name.as_str()),
+            name,
+            agent: variable(AGENT),
+        })
+    }
+
+    /// Whether the environment names a herd, as it does for every spawned agent.
+    pub fn is_named() -> bool {
+        variable(HERD).is_some()
+    }
+
+    pub fn is_parent(&self) -> bool {
+        self.agent.is_none()
+    }
+
+    pub fn exists(&self) -> bool {
+        self.folder.join(store::FILE).exists()
+    }
+
+    pub fn require_parent(&self, action: &str) -> Result<()> {
+        let message = format!("only the parent can {action}; ask it in a message to `parent`");
+        match self.is_parent() {
+            true => Ok(()),
+            false => Err(Error::new(Code::NotPermitted, message)),
+        }
+    }
+
+    pub fn report<'a, T>(&'a self, operation: &str, answer: &'a T) -> Report<'a, T> {
+        Report {
+            schema: format!("shepherd.herd-{operation}.v1"),
+            herd: self.name.as_str(),
+            answer,
+        }
+    }
+}
+
+fn default_name(here: &Path) -> String {
+    match Git::locate(&Context::from_environment()).and_then(|git| Store::discover(&git, here)) {
+        Ok(store) => format!("repo-{}", home::short_hash(store.common_dir())),
+        Err(_) => "default".to_owned(),
+    }
+}

@@ -1,0 +1,156 @@
+//! One herd's SQLite database, which any number of processes use at once.
+
+use std::path::Path;
+use std::time::Duration;
+
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
+use rusqlite::{
+    CachedStatement, Connection, OptionalExtension, Params, Row, Transaction, TransactionBehavior,
+};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::base::context::Context;
+use crate::base::error::{Code, Error, Result};
+use crate::base::fs::Lock;
+use crate::base::text::name_of;
+
+pub(super) const FILE: &str = "herd.db";
+const VERSION: u32 = 1;
+
+pub(super) struct Store(Connection);
+
+impl Store {
+    pub fn open(folder: &Path) -> Result<Self> {
+        let path = folder.join(FILE);
+        Self::connect(folder, &path).map_err(|problem| problem.at(path))
+    }
+
+    fn connect(folder: &Path, path: &Path) -> Result<Self> {
+        let connect = || {
+            let mut connection = Connection::open(path)?;
+            connection.busy_handler(Some(keep_trying))?;
+            connection.set_prepared_statement_cache_capacity(64);
+            // An accepted message has to survive a power cut too.
+            connection.pragma_update(None, "synchronous", "FULL")?;
+            Ok(Self(connection))
+        };
+        let store = connect().map_err(failed)?;
+        let version = || store.value::<u32>("PRAGMA user_version", ());
+        if version()? == 0 {
+            // SQLite does not wait for its turn to change the journal mode.
+            let _turn = Lock::acquire(
+                Context::from_environment().cancel(),
+                &folder.join("create.lock"),
+            )?;
+            store.value::<String>("PRAGMA journal_mode = WAL", ())?;
+            store.write(|| match version()? {
+                0 => store
+                    .0
+                    .execute_batch(include_str!("schema.sql"))
+                    .map_err(failed),
+                _ => Ok(()),
+            })?;
+        }
+        let checked = crate::base::fs::Version1::check("schema version", version()?);
+        checked
+            .map(|_| store)
+            .map_err(|it| Error::new(Code::InvalidFile, it + "; upgrade Shepherd"))
+    }
+
+    /// Runs `work` as the only writer. Its changes are kept together, or not at all.
+    pub fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let transaction =
+            Transaction::new_unchecked(&self.0, TransactionBehavior::Immediate).map_err(failed)?;
+        let result = work()?;
+        transaction.commit().map_err(failed)?;
+        Ok(result)
+    }
+
+    /// Gives the number of rows changed.
+    pub fn execute(&self, sql: &str, values: impl Params) -> Result<usize> {
+        self.statement(sql)?.execute(values).map_err(failed)
+    }
+
+    pub fn all<T>(
+        &self,
+        sql: &str,
+        values: impl Params,
+        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut statement = self.statement(sql)?;
+        statement
+            .query_map(values, read)
+            .and_then(Iterator::collect)
+            .map_err(failed)
+    }
+
+    pub fn first<T>(
+        &self,
+        sql: &str,
+        values: impl Params,
+        read: impl FnOnce(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>> {
+        self.statement(sql)?
+            .query_row(values, read)
+            .optional()
+            .map_err(failed)
+    }
+
+    pub fn column<T: FromSql>(&self, sql: &str, values: impl Params) -> Result<Vec<T>> {
+        self.all(sql, values, |row| row.get(0))
+    }
+
+    pub fn one<T>(
+        &self,
+        sql: &str,
+        values: impl Params,
+        read: impl FnOnce(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<T> {
+        self.statement(sql)?.query_row(values, read).map_err(failed)
+    }
+
+    pub fn value<T: FromSql>(&self, sql: &str, values: impl Params) -> Result<T> {
+        self.one(sql, values, |row| row.get(0))
+    }
+
+    fn statement(&self, sql: &str) -> Result<CachedStatement<'_>> {
+        self.0.prepare_cached(sql).map_err(failed)
+    }
+
+    /// Differs from its last value if another connection has written since.
+    pub fn revision(&self) -> Result<i64> {
+        self.value("PRAGMA data_version", ())
+    }
+}
+
+/// SQLite's own handler backs off to 100 ms, which starves a writer among many.
+fn keep_trying(attempts: i32) -> bool {
+    const ABOUT_A_MINUTE: i32 = 20_000;
+    std::thread::sleep(Duration::from_millis(3));
+    attempts < ABOUT_A_MINUTE && !crate::base::process::is_signalled()
+}
+
+fn failed(error: rusqlite::Error) -> Error {
+    Error::new(Code::Io, format!("cannot use the herd's database: {error}"))
+}
+
+/// An enum, stored under the name that it has in JSON.
+pub(super) struct Named<T>(pub T);
+
+impl<T: Serialize> ToSql for Named<T> {
+    fn to_sql(&self, parameter: Assign<'_>) -> rusqlite::Result<()> {
+        name_of(&self.0).to_sql(parameter)
+    }
+}
+
+impl<T: DeserializeOwned> FromSql for Named<T> {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        let named = serde_json::from_value(value.as_str()?.into());
+        named.map(Self).map_err(FromSqlError::other)
+    }
+}
+
+pub(super) fn now() -> i64 {
+    jiff::Timestamp::now().as_millisecond()
+}

@@ -1,0 +1,147 @@
+//! All that Shepherd takes from its surroundings. A front builds one context and passes it down.
+
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::error::{Code, Error, Result};
+use super::home::Home;
+use super::process::{Abandon, Cancel};
+use super::progress::Progress;
+use super::scheduler::Scheduler;
+
+/// Cheap to clone. `Git`, and so every `Store`, `Repository` and `Project`, carries one.
+#[derive(Clone)]
+pub(crate) struct Context {
+    shared: Arc<Shared>,
+    cancel: Cancel,
+    clock: fn() -> Timestamp,
+}
+
+struct Shared {
+    variables: Vec<(OsString, OsString)>,
+    home: OnceLock<Home>,
+    git: OnceLock<GitProgram>,
+    progress: Progress,
+    scheduler: Scheduler,
+}
+
+/// The Git on `PATH`, and what `git version` printed.
+#[derive(Clone, Debug)]
+pub(crate) struct GitProgram {
+    pub path: PathBuf,
+    pub version: String,
+    pub has_no_lazy_fetch: bool,
+}
+
+impl Context {
+    /// Only a front calls this: a command, the MCP server, or a function of the public API.
+    pub fn from_environment() -> Self {
+        Self::new(std::env::vars_os().collect(), Timestamp::now)
+    }
+
+    pub fn new(variables: Vec<(OsString, OsString)>, clock: fn() -> Timestamp) -> Self {
+        let shared = Shared {
+            variables,
+            home: OnceLock::new(),
+            git: OnceLock::new(),
+            progress: Progress::default(),
+            scheduler: Scheduler::for_all_cores(),
+        };
+        Self {
+            shared: Arc::new(shared),
+            cancel: Cancel::on_signal(),
+            clock,
+        }
+    }
+
+    /// The same context, whose work also stops after `timeout`.
+    pub fn within(&self, timeout: Option<Duration>) -> Self {
+        Self {
+            cancel: self.cancel.within(timeout),
+            ..self.clone()
+        }
+    }
+
+    /// The same context, whose work also stops when the handle is dropped.
+    pub fn abandonable(&self) -> (Self, Abandon) {
+        let (cancel, handle) = self.cancel.abandonable();
+        (
+            Self {
+                cancel,
+                ..self.clone()
+            },
+            handle,
+        )
+    }
+
+    pub fn cancel(&self) -> &Cancel {
+        &self.cancel
+    }
+
+    pub fn now(&self) -> Timestamp {
+        (self.clock)()
+    }
+
+    pub fn progress(&self) -> &Progress {
+        &self.shared.progress
+    }
+
+    pub fn scheduler(&self) -> &Scheduler {
+        &self.shared.scheduler
+    }
+
+    pub fn variables(&self) -> &[(OsString, OsString)] {
+        &self.shared.variables
+    }
+
+    pub fn variable(&self, name: &str) -> Option<&OsStr> {
+        let found = self.variables().iter().find(|(it, _)| it == name);
+        found.map(|(_, value)| value.as_os_str())
+    }
+
+    /// Finds the folder, and creates nothing.
+    pub fn home(&self) -> Result<Home> {
+        once(&self.shared.home, || {
+            let folder = |name| {
+                self.variable(name)
+                    .filter(|it| !it.is_empty())
+                    .map(PathBuf::from)
+            };
+            let default = || {
+                Some(
+                    folder("HOME")
+                        .or_else(std::env::home_dir)?
+                        .join(".shepherd"),
+                )
+            };
+            let message = "there is no home folder; set SHEPHERD_HOME";
+            let path = folder("SHEPHERD_HOME").or_else(default);
+            Home::at(&path.ok_or_else(|| Error::new(Code::InvalidValue, message))?)
+        })
+    }
+
+    /// Only the `git` layer knows how to `probe`.
+    pub fn git_program(&self, probe: impl FnOnce() -> Result<GitProgram>) -> Result<GitProgram> {
+        once(&self.shared.git, probe)
+    }
+}
+
+/// A failure is not kept, since a server outlives its causes.
+fn once<T: Clone>(cell: &OnceLock<T>, find: impl FnOnce() -> Result<T>) -> Result<T> {
+    match cell.get() {
+        Some(found) => Ok(found.clone()),
+        None => find().map(|found| cell.get_or_init(|| found).clone()),
+    }
+}
+
+/// A variable may hold a secret, so none is shown.
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Context").finish_non_exhaustive()
+    }
+}

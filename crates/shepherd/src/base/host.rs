@@ -1,0 +1,54 @@
+//! The agent programs that Shepherd knows how to start and to plug into.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Names the host in which this process runs. A carrier sets it for its MCP server.
+pub(crate) const VARIABLE: &str = "SHEPHERD_HOST";
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Host {
+    Claude,
+    Codex,
+    Pi,
+}
+
+impl Host {
+    pub const ALL: [Self; 3] = [Self::Claude, Self::Codex, Self::Pi];
+
+    /// Also the name of its program.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+            Self::Pi => "pi",
+        }
+    }
+
+    /// The one that this process runs in, or else the first that is installed.
+    pub fn at_hand() -> Self {
+        let named = crate::base::text::variable(VARIABLE).and_then(|it| Self::named(&it));
+        let installed = || {
+            Self::ALL
+                .into_iter()
+                .find(|it| which::which(it.name()).is_ok())
+        };
+        named.or_else(installed).unwrap_or(Self::Claude)
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        let is_it = |host: &Self| host.name().eq_ignore_ascii_case(name.trim());
+        Self::ALL.into_iter().find(is_it)
+    }
+}
+
+impl fmt::Display for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}

@@ -1,0 +1,21 @@
+//! The only place that starts child processes.
+
+mod cancel;
+mod child;
+mod foreground;
+mod jail;
+mod timestamps;
+mod tool;
+mod user_command;
+
+pub(crate) use cancel::{
+    Abandon, Cancel, catch_signals, defer_signal, exit_if_signalled, is_signalled, killable,
+};
+pub(crate) use child::{Child, Exit, Input, Launch, Stream};
+pub(crate) use foreground::Foreground;
+pub(crate) use jail::{Backing, JailRules, NotStarted, Redirect, has_mount_namespaces};
+pub(crate) use timestamps::with_timestamps_frozen;
+pub(crate) use tool::{Captured, Tool};
+pub(crate) use user_command::{
+    Sink, cannot_run, describe_exit, pass_through, run_user_command, user_launch,
+};

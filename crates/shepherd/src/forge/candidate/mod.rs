@@ -1,0 +1,125 @@
+//! Decides which commit CI may test for an event. It never says that the commit is acceptable.
+
+pub(crate) mod actions;
+mod event;
+mod policy;
+mod remote;
+mod report;
+
+use std::path::Path;
+
+use event::{Claim, Pin, Proposal};
+pub(crate) use policy::Policy;
+pub(crate) use remote::Access;
+pub(crate) use report::Report;
+
+use crate::base::context::Context;
+use crate::base::error::{Code, Error, Problems, Result};
+use crate::base::object_id::ObjectId;
+use crate::git::{DEPTH, Git, Mirror};
+
+pub(crate) struct Request<'a> {
+    pub event: &'a str,
+    pub payload: &'a Path,
+    pub policy: Option<&'a Path>,
+    pub access: Access,
+    /// The merge commit that the run of a pull request was started for.
+    pub merge: Option<&'a str>,
+    pub context: &'a Context,
+}
+
+/// What to test. Only a claim that the remote has borne out gives one.
+struct Candidate {
+    head: ObjectId,
+    merge: Option<ObjectId>,
+    tree: ObjectId,
+}
+
+pub(crate) fn preflight(request: &Request) -> Report {
+    let mut problems = Problems::default();
+    let policy = problems.note(Policy::load(request.policy));
+    let claim = problems.note(Claim::read(request.event, request.payload, request.merge));
+    let candidate = policy.zip(claim.as_ref()).and_then(|(policy, claim)| {
+        problems.note(policy.admit(claim))?;
+        problems.note(prove(claim, request))
+    });
+    Report::new(request.event, claim, candidate, problems)
+}
+
+fn prove(claim: &Claim, request: &Request) -> Result<Candidate> {
+    let head = claim.head.commit;
+    let git = Git::locate(request.context)?;
+    let mirror = Mirror::create(&git, request.access.origin()?, head.format())?;
+    let pins = claim.pins();
+    let merge_ref = claim.merge_ref();
+    let names: Vec<_> = (pins.iter().map(|pin| &pin.name))
+        .chain(&merge_ref)
+        .collect();
+    // Asking first names a missing ref, and spares the fetch of one that has moved.
+    let advertised = mirror.advertised(&names)?;
+    for pin in &pins {
+        pin.confirm(advertised.get(&pin.name).copied())?;
+    }
+    if let Some(name) = merge_ref.as_ref().filter(|it| !advertised.contains_key(it)) {
+        let message = format!("the remote has no {name}; the pull request may have conflicts");
+        return Err(Error::new(Code::Conflict, message));
+    }
+    let fetched = mirror.fetch(&names)?;
+    for pin in &pins {
+        pin.confirm(fetched.get(&pin.name).copied())?;
+    }
+    let head_tree = mirror.commit(head)?.tree;
+    let (merge, tree) = match &claim.proposal {
+        Proposal::Nothing => (None, head_tree),
+        Proposal::FastForward(target) if mirror.reaches(head, target.commit)? => (None, head_tree),
+        Proposal::FastForward(target) => return Err(unproven(&claim.head, target)),
+        Proposal::Merge(pull) => {
+            let current = merge_ref.and_then(|name| fetched.get(&name).copied());
+            let (merge, tree) = bind_merge(&mirror, pull.merge, current, [pull.base.commit, head])?;
+            if tree != head_tree && mirror.reaches(head, pull.base.commit)? {
+                return Err(wrong_merge(merge, "has changes that neither parent has"));
+            }
+            (Some(merge), tree)
+        }
+    };
+    Ok(Candidate { head, merge, tree })
+}
+
+/// GitHub remakes a test merge at will, so the event's own counts while it equals the current one
+/// in parents and tree.
+fn bind_merge(
+    mirror: &Mirror,
+    of_event: Option<ObjectId>,
+    current: Option<ObjectId>,
+    [base, head]: [ObjectId; 2],
+) -> Result<(ObjectId, ObjectId)> {
+    let missing = || Error::new(Code::GitFailed, "git fetch left out the merge commit");
+    let current = current.ok_or_else(missing)?;
+    let commit = mirror.commit(current)?;
+    if commit.parents != [base, head] {
+        let fault = format!("does not have exactly {base} and {head} as its parents");
+        return Err(wrong_merge(current, &fault));
+    }
+    let merge = of_event.unwrap_or(current);
+    if merge != current && mirror.fetch_commit(merge)?.as_ref() != Some(&commit) {
+        let fault = format!(
+            "(from --merge-sha, GITHUB_SHA or the payload) differs from the pull request's, {current}"
+        );
+        return Err(wrong_merge(merge, &fault));
+    }
+    Ok((merge, commit.tree))
+}
+
+fn wrong_merge(merge: ObjectId, fault: &str) -> Error {
+    let message = format!("the merge commit {merge} {fault}");
+    Error::new(Code::MergeMismatch, message)
+}
+
+fn unproven(head: &Pin, target: &Pin) -> Error {
+    let message = format!(
+        "{} is not proven to be an ancestor of {} within {DEPTH} commits; \
+         if they have diverged, open a pull request to test their merge",
+        target.name, head.name
+    );
+    Error::new(Code::AncestryUnproven, message)
+}

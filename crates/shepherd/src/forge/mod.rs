@@ -1,0 +1,4 @@
+//! GitHub.
+
+pub(crate) mod candidate;
+pub(crate) mod pr;

@@ -1,0 +1,191 @@
+//! The user's own `gh`, which knows their login and their hosts.
+
+use std::cell::Cell;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::Repo;
+use crate::base::context::Context;
+use crate::base::error::{Code, Error, Result};
+use crate::base::process::{Captured, Input, Tool};
+use crate::base::text::{ShellCommand, start_of};
+
+const CALL_LIMIT: Duration = Duration::from_secs(120);
+/// What GitHub asks for when it throttles without saying for how long.
+const DEFAULT_PAUSE: u64 = 60;
+/// These would put colour or a log into the answer.
+const DECORATING: [&str; 4] = ["CLICOLOR_FORCE", "DEBUG", "GH_DEBUG", "GH_FORCE_TTY"];
+
+pub(crate) struct GitHub {
+    gh: Tool,
+    /// Until when GitHub has asked to be left alone.
+    quiet_until: Cell<Option<Instant>>,
+}
+
+/// What `gh api --include` prints.
+struct Response<'a> {
+    status: u16,
+    headers: &'a str,
+    body: Value,
+}
+
+impl GitHub {
+    pub fn locate() -> Result<Self> {
+        let gh = Tool::locate("gh", "reach GitHub, then run `gh auth login`")?;
+        Ok(Self {
+            gh,
+            quiet_until: Cell::new(None),
+        })
+    }
+
+    pub(super) fn pause_asked_for(&self) -> Duration {
+        self.quiet_until.get().map_or(Duration::ZERO, |it| {
+            it.saturating_duration_since(Instant::now())
+        })
+    }
+
+    /// Runs a gh command that prints JSON.
+    pub(super) fn command<T: DeserializeOwned>(&self, args: &[String], here: &Path) -> Result<T> {
+        let ran = self.run(args, here, Input::Nothing)?;
+        match ran.status.success() {
+            true => serde_json::from_str(&ran.stdout).map_err(|error| partial(&error.to_string())),
+            false => Err(failure(&ran)),
+        }
+    }
+
+    /// Any error is the whole call's, even beside data. Text travels only in `variables`.
+    pub(super) fn graphql<T: DeserializeOwned>(
+        &self,
+        repo: &Repo,
+        operation: &'static str,
+        variables: &Value,
+    ) -> Result<T> {
+        let mut args =
+            Vec::from(["api", "graphql", "--include", "--input", "-"].map(str::to_owned));
+        args.extend(repo.host.iter().map(|host| format!("--hostname={host}")));
+        let request = json!({ "query": operation, "variables": variables }).to_string();
+        let ran = self.run(&args, Path::new("/"), Input::Bytes(request.into()))?;
+        let mut response = Response::parse(&ran.stdout).ok_or_else(|| failure(&ran))?;
+
+        let pause = response.pause();
+        self.quiet_until
+            .set(pause.and_then(|it| Instant::now().checked_add(it)));
+        let has_errors = response.body["errors"]
+            .as_array()
+            .is_some_and(|it| !it.is_empty());
+        if ran.status.success() && response.status == 200 && !has_errors {
+            let data = response
+                .body
+                .get_mut("data")
+                .map(Value::take)
+                .unwrap_or_default();
+            return serde_json::from_value(data).map_err(|error| partial(&error.to_string()));
+        }
+        Err(match pause {
+            Some(pause) => Error::new(
+                Code::Throttled,
+                format!(
+                    "GitHub's rate limit is reached; try again in {} s",
+                    pause.as_secs()
+                ),
+            ),
+            None => failure(&ran),
+        })
+    }
+
+    fn run(&self, args: &[String], folder: &Path, input: Input) -> Result<Captured> {
+        let mut launch = self.gh.launch(args, folder);
+        launch
+            .env
+            .retain(|(name, _)| !DECORATING.iter().any(|it| name == it));
+        let quiet = [
+            ("GH_PROMPT_DISABLED", "1"),
+            ("GH_NO_UPDATE_NOTIFIER", "1"),
+            ("GIT_OPTIONAL_LOCKS", "0"),
+        ];
+        launch
+            .env
+            .extend(quiet.map(|(name, value)| (name.into(), value.into())));
+        launch.input = input;
+        self.gh.capture(
+            launch,
+            Context::from_environment()
+                .cancel()
+                .within(Some(CALL_LIMIT)),
+        )
+    }
+}
+
+impl<'a> Response<'a> {
+    fn parse(text: &'a str) -> Option<Self> {
+        let (headers, body) = text.split_once("\r\n\r\n")?;
+        Some(Self {
+            status: headers.split(' ').nth(1)?.parse().ok()?,
+            headers,
+            body: serde_json::from_str(body).unwrap_or_default(),
+        })
+    }
+
+    fn number(&self, header: &str) -> Option<u64> {
+        let mut all = self.headers.lines().filter_map(|line| line.split_once(':'));
+        all.find(|(name, _)| name.eq_ignore_ascii_case(header))?
+            .1
+            .trim()
+            .parse()
+            .ok()
+    }
+
+    /// How long GitHub wants no further request.
+    fn pause(&self) -> Option<Duration> {
+        let now = jiff::Timestamp::now().as_second().unsigned_abs();
+        let until_reset = (self.number("x-ratelimit-reset"))
+            .filter(|_| self.number("x-ratelimit-remaining") == Some(0))
+            .map(|reset| reset.saturating_sub(now).saturating_add(1));
+        let complaints = [&self.body["message"], &self.body["errors"]]
+            .map(Value::to_string)
+            .concat()
+            .to_lowercase();
+        let is_throttled = self.status == 429
+            || complaints.contains("rate limit")
+            || complaints.contains("rate_limit");
+        let seconds = self
+            .number("retry-after")
+            .or(until_reset)
+            .or(is_throttled.then_some(DEFAULT_PAUSE));
+        seconds.map(Duration::from_secs)
+    }
+}
+
+fn failure(ran: &Captured) -> Error {
+    const NEEDS_LOGIN: i32 = 4;
+    if ran.status.code() == Some(NEEDS_LOGIN) || ran.stderr.contains("HTTP 401") {
+        let login = ShellCommand::new("gh").args(["auth", "login"]);
+        return Error::new(
+            Code::NotLoggedIn,
+            "gh is not logged in, or GitHub refuses its token",
+        )
+        .try_running(login);
+    }
+    let cause = Vec::from_iter(ran.stderr.trim_start_matches("gh: ").lines()).join("; ");
+    match cause.is_empty() {
+        _ if cause.to_lowercase().contains("rate limit") => Error::new(
+            Code::Throttled,
+            "GitHub's rate limit is reached; with the number and --repo given, `pr status --watch` waits it out",
+        ),
+        true => partial("gh gave no answer that can be read"),
+        false => Error::new(
+            Code::GitHubFailed,
+            format!("gh failed: {}", start_of(&cause, 1000)),
+        ),
+    }
+}
+
+pub(super) fn partial(cause: &str) -> Error {
+    Error::new(
+        Code::GitHubFailed,
+        format!("GitHub's answer is incomplete: {}", start_of(cause, 300)),
+    )
+}

@@ -1,0 +1,147 @@
+//! Which pull request is meant.
+
+use std::fmt;
+use std::path::Path;
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::GitHub;
+use crate::base::context::Context;
+use crate::base::error::{Code, Error, Result};
+use crate::base::text::{ShellCommand, variable};
+use crate::git::{Git, Repository};
+
+/// Its parts hold nothing that a shell, a URL or an option parser gives a meaning to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Repo {
+    /// `None` leaves the choice to gh.
+    pub host: Option<String>,
+    pub owner: String,
+    pub name: String,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(crate) struct Reference {
+    #[schemars(with = "String")]
+    pub repo: Repo,
+    pub number: u32,
+}
+
+impl FromStr for Repo {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let bare = text
+            .trim()
+            .trim_start_matches("https://")
+            .trim_end_matches('/');
+        let parts: Vec<_> = bare
+            .strip_suffix(".git")
+            .unwrap_or(bare)
+            .split('/')
+            .collect();
+        let is_plain = |part: &&str| {
+            !part.is_empty()
+                && part
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        };
+        let (host, owner, name) = match parts[..] {
+            _ if !parts.iter().all(is_plain) || bare.starts_with('-') => None,
+            [owner, name] => Some((None, owner, name)),
+            [host, owner, name] => Some((Some(host.to_lowercase()), owner, name)),
+            _ => None,
+        }
+        .ok_or("expected OWNER/NAME or HOST/OWNER/NAME")?;
+        Ok(Self {
+            host,
+            owner: owner.to_owned(),
+            name: name.to_owned(),
+        })
+    }
+}
+
+impl fmt::Display for Repo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // gh takes a bare name for one on GH_HOST, if that is set.
+        let is_implied = |host: &&String| *host == "github.com" && variable("GH_HOST").is_none();
+        self.host
+            .iter()
+            .filter(|it| !is_implied(it))
+            .try_for_each(|host| write!(f, "{host}/"))?;
+        write!(f, "{}/{}", self.owner, self.name)
+    }
+}
+
+impl Serialize for Repo {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl Reference {
+    /// What is not given, gh finds as it would for its own commands: forks and all.
+    pub fn resolve(
+        github: &GitHub,
+        number: Option<u32>,
+        repo: Option<Repo>,
+        here: &Path,
+    ) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Found {
+            url: String,
+        }
+        let mut args = Vec::from(["pr", "view", "--json", "url"].map(str::to_owned));
+        match (number, repo) {
+            (Some(number), Some(repo)) => return Ok(Self { repo, number }),
+            (Some(number), None) => args.push(number.to_string()),
+            (None, Some(repo)) => {
+                args.extend([format!("--repo={repo}"), "--".into(), current_branch(here)?])
+            }
+            (None, None) => {}
+        }
+        let Found { url } = github.command(&args, here)?;
+        let parse = |(repo, number): (&str, &str)| {
+            Some(Self {
+                repo: repo.parse().ok()?,
+                number: number.parse().ok()?,
+            })
+        };
+        let found = url.rsplit_once("/pull/").and_then(parse);
+        found.ok_or_else(|| {
+            Error::new(
+                Code::GitHubFailed,
+                format!("{url:?} is not the address of a pull request"),
+            )
+        })
+    }
+
+    /// `program WORDS NUMBER --repo REPO`
+    pub fn command(&self, program: &'static str, words: [&str; 2]) -> ShellCommand {
+        ShellCommand::new(program).args(words).args([
+            &self.number.to_string(),
+            "--repo",
+            &self.repo.to_string(),
+        ])
+    }
+}
+
+impl fmt::Display for Reference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}#{}", self.repo, self.number)
+    }
+}
+
+fn current_branch(here: &Path) -> Result<String> {
+    let head = Repository::discover(&Git::locate(&Context::from_environment())?, here)?.head()?;
+    // gh would take a branch called `12` for a number.
+    let name = head
+        .branch()
+        .map(|it| it.short())
+        .filter(|it| it.trim_start_matches('#').parse::<u64>().is_err());
+    let message = "this checkout has no branch by which to find a pull request; give its number";
+    name.map(str::to_owned)
+        .ok_or_else(|| Error::new(Code::InvalidValue, message))
+}

@@ -1,0 +1,52 @@
+//! Flags that several commands share.
+
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::text::duration;
+use crate::lane::project::Project;
+
+#[derive(clap::Args)]
+pub(super) struct Common {
+    /// Act as if started in this folder
+    #[arg(long, value_name = "PROJECT")]
+    root: Option<PathBuf>,
+    /// Print a JSON report
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Common {
+    pub fn folder(&self) -> PathBuf {
+        let folder = self.root.as_deref().unwrap_or(Path::new("."));
+        std::path::absolute(folder).unwrap_or(folder.to_owned())
+    }
+
+    pub fn project(&self, context: &Context) -> Result<Project> {
+        Project::open(context, &self.folder())
+    }
+}
+
+pub(super) fn current_folder() -> Result<PathBuf> {
+    crate::base::fs::canonical(Path::new("."))
+}
+
+pub(super) fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    duration(text, Duration::from_secs(1))
+        .ok_or("expected a number of seconds above zero, or a time such as 90s or 5m")
+}
+
+pub(super) fn parse_milliseconds(text: &str) -> Result<NonZero<u32>, &'static str> {
+    duration(text, Duration::from_millis(1))
+        .and_then(|it| NonZero::new(it.as_millis().try_into().ok()?))
+        .ok_or("expected a number of milliseconds above zero, or a time such as 90s or 5m")
+}
+
+/// Exits 2, for wrong usage that the flags' own declarations cannot express.
+pub(super) fn usage_error(message: &str) -> ! {
+    let kind = clap::error::ErrorKind::MissingRequiredArgument;
+    clap::Error::raw(kind, format!("{message}\n")).exit()
+}

@@ -1,0 +1,154 @@
+//! The herd's reports, for people. What an agent wrote is shown behind a bar.
+
+use anstyle::Style;
+
+use crate::agents::herd::{
+    AgentReport, Catalog, Inbox, Keyed, Outcome, Roster, Runner, State, TaskReport, Tasks,
+};
+use crate::base::text::name_of;
+use crate::front::cli::render::{self, BAD, GOOD, HEADING, NOTABLE, PLAIN, QUIET, paint};
+
+const QUOTE: &str = "  | ";
+
+pub(super) fn id(id: &Keyed) -> String {
+    id.either().map(ToString::to_string).unwrap_or_default()
+}
+
+pub(super) fn catalog(catalog: &Catalog) -> String {
+    let rows = catalog.agents.iter().map(|entry| {
+        let definition = &entry.definition;
+        let runs = match &definition.runner {
+            Runner::Host(host) => host.name(),
+            Runner::Command(_) => "command",
+        };
+        let scope = name_of(&entry.scope) + if entry.approved { "" } else { ", not approved" };
+        [
+            definition.name.clone(),
+            scope,
+            runs.to_owned(),
+            definition.description.clone(),
+        ]
+    });
+    render::columns(["NAME", "SCOPE", "RUNS", "DESCRIPTION"], rows)
+}
+
+pub(super) fn roster(roster: &Roster) -> String {
+    let rows = roster.agents.iter().map(|it| {
+        let stale = if it.task.as_ref().is_some_and(|task| task.stale) {
+            ", stale"
+        } else {
+            ""
+        };
+        [
+            it.agent.id.to_string(),
+            it.agent.name.clone(),
+            it.state.clone() + stale,
+            it.task.as_ref().map_or("-".into(), |task| id(&task.id)),
+            it.agent.label.clone(),
+        ]
+    });
+    render::columns(["AGENT", "NAME", "STATE", "TASK", "LABEL"], rows)
+}
+
+pub(super) fn agent(report: &AgentReport) -> String {
+    let agent = &report.agent;
+    let mut text = format!(
+        "{} {} ({})\n",
+        paint(HEADING, &agent.id),
+        report.state,
+        paint(PLAIN, &agent.label)
+    );
+    let facts = [
+        ("folder", Some(agent.cwd.clone())),
+        ("pane", agent.pane.as_ref().map(|pane| pane.id.clone())),
+        ("model", agent.model.clone()),
+        ("ending", agent.ending.clone()),
+        (
+            "unread",
+            (report.unread > 0).then(|| report.unread.to_string()),
+        ),
+    ];
+    for (label, value) in facts {
+        text.extend(value.map(|value| {
+            format!(
+                "  {} {}\n",
+                paint(QUIET, format!("{label:<7}")),
+                paint(PLAIN, value)
+            )
+        }));
+    }
+    text.extend(report.task.iter().chain(&report.prompt).map(task));
+    text
+}
+
+pub(super) fn tasks(report: &Tasks) -> String {
+    report.tasks.iter().map(task).collect()
+}
+
+pub(super) fn task(task: &TaskReport) -> String {
+    let mut text = format!(
+        "{} {}",
+        paint(HEADING, id(&task.id)),
+        paint(style(task.state), name_of(&task.state))
+    );
+    if let (Some(request), Some(recipient), Some(ms)) =
+        (&task.pending_request, &task.recipient, task.waiting_ms)
+    {
+        let stale = if task.stale {
+            paint(BAD, " (stale)")
+        } else {
+            String::new()
+        };
+        text += &format!(
+            " {} s for {recipient} to answer {request}{stale}",
+            ms / 1000
+        );
+    }
+    text.push('\n');
+    for words in task.account.summary.iter().chain(&task.account.error) {
+        text += &render::lines(QUOTE, words);
+    }
+    text + &observation(&task.observation)
+}
+
+fn observation(seen: &serde_json::Value) -> String {
+    if seen.is_null() {
+        return String::new();
+    }
+    let word = |key: &str| seen[key].as_str().unwrap_or("unknown");
+    let work = render::cleanliness(seen["dirty"].as_bool());
+    let mut text = format!(
+        "  observed: {work} at {:.12}, checks {}, scope {}\n",
+        word("head"),
+        word("checks"),
+        word("scope")
+    );
+    let problems = seen["diagnostics"].as_array().into_iter().flatten();
+    text.extend(
+        problems
+            .filter_map(|it| it["message"].as_str())
+            .map(|it| format!("    - {}\n", paint(PLAIN, it))),
+    );
+    text
+}
+
+pub(super) fn inbox(inbox: &Inbox) -> String {
+    let show = |letter: &crate::agents::herd::Letter| match &letter.completion {
+        Some(completion) => task(completion),
+        None => format!(
+            "{}\n{}",
+            paint(HEADING, letter.heading()),
+            render::lines(QUOTE, &letter.message)
+        ),
+    };
+    inbox.messages.iter().map(show).collect()
+}
+
+fn style(state: State) -> Style {
+    match state {
+        State::Running => PLAIN,
+        State::Waiting => NOTABLE,
+        State::Settled(Outcome::Completed) => GOOD,
+        State::Settled(_) => BAD,
+    }
+}

@@ -1,0 +1,151 @@
+//! The command line: parse, call the library, render. It makes no decisions of its own.
+
+mod candidate;
+mod carrier;
+mod common;
+mod handoff;
+mod help;
+mod herd;
+mod hook;
+mod land;
+mod lane_check;
+mod output;
+mod pr;
+mod progress;
+mod records;
+mod reference;
+mod render;
+mod settings;
+mod status;
+mod task;
+mod verify;
+mod worktree;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::fmt::time::uptime;
+use tracing_subscriber::layer::SubscriberExt;
+
+use crate::base::context::Context;
+use crate::base::error::{Code, Error, Result};
+use crate::base::process;
+
+/// Says what is really in a Git worktree before you merge it or delete it
+#[derive(Parser)]
+#[command(name = "shepherd", version, max_term_width = 100)]
+#[command(after_help = "\
+Every --timeout takes a unit, as in 90s or 5m.
+Exit status: 0 passed, 1 did not pass or could not tell, 2 wrong usage.
+
+Example:
+  shepherd status")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Init(records::InitArgs),
+    Lane(records::LaneArgs),
+    #[command(subcommand)]
+    Worktree(worktree::Command),
+    #[command(subcommand)]
+    Settings(settings::Command),
+    Herd(herd::Args),
+    Mcp(herd::McpArgs),
+    #[command(subcommand)]
+    Task(task::Command),
+    Status(status::Args),
+    LaneCheck(lane_check::Args),
+    Verify(verify::Args),
+    Handoff(handoff::Args),
+    #[command(subcommand)]
+    Pr(pr::Command),
+    #[command(subcommand)]
+    Apply(pr::apply::Command),
+    Land(land::Args),
+    CiCandidate(candidate::Args),
+    Carrier(carrier::Args),
+    Doctor(carrier::DoctorArgs),
+    Hook(hook::Args),
+    Completions(reference::CompletionsArgs),
+    Man(reference::ManArgs),
+    Schema(reference::SchemaArgs),
+}
+
+/// Whether a command that ran to its end passed.
+type Passed = bool;
+
+/// Runs the `shepherd` command with this process's arguments.
+pub fn run_command_line() -> ExitCode {
+    let matches = help::grouped(Cli::command()).try_get_matches();
+    let command = match matches.and_then(|it| Cli::from_arg_matches(&it)) {
+        Ok(Cli { command }) => command,
+        // To a host, the exit status of wrong usage would mean "block the agent".
+        Err(error) if std::env::args_os().nth(1).is_some_and(|it| it == "hook") => {
+            let _ = error.print();
+            return ExitCode::SUCCESS;
+        }
+        Err(error) => error.exit(),
+    };
+    let context = Context::from_environment();
+    start_logging(&context);
+    let outcome = process::catch_signals()
+        .map_err(|error| Error::new(Code::Io, format!("cannot catch signals: {error}")))
+        .and_then(|()| run(&context, command));
+    let passed = outcome.unwrap_or_else(|problem| {
+        tracing::debug!(cause = ?std::error::Error::source(&problem), "failed with {:?}", problem.code);
+        output::note(&render::error(&problem));
+        false
+    });
+    process::exit_if_signalled();
+    ExitCode::from(u8::from(!passed))
+}
+
+/// `SHEPHERD_LOG` names a level, such as `debug`.
+fn start_logging(context: &Context) {
+    let level = context
+        .variable("SHEPHERD_LOG")
+        .and_then(|it| it.to_str()?.trim().parse::<LevelFilter>().ok());
+    if let Some(level) = level {
+        // A library's own events could quote a message, and with it a secret.
+        let only_ours = Targets::new().with_target("shepherd", level);
+        let lines = tracing_subscriber::fmt()
+            .with_max_level(level)
+            .with_writer(std::io::stderr);
+        let lines = lines
+            .with_timer(uptime())
+            .with_target(false)
+            .log_internal_errors(false);
+        let _ = tracing::subscriber::set_global_default(lines.finish().with(only_ours));
+    }
+}
+
+fn run(context: &Context, command: Command) -> Result<Passed> {
+    match command {
+        Command::Init(args) => records::init(context, args),
+        Command::Lane(args) => records::lane(context, args),
+        Command::Worktree(command) => worktree::run(context, command),
+        Command::Settings(command) => settings::run(context, command),
+        Command::Herd(args) => herd::run(context, args),
+        Command::Mcp(args) => herd::serve(context, args),
+        Command::Task(command) => task::run(context, command),
+        Command::Status(args) => status::run(context, args),
+        Command::LaneCheck(args) => lane_check::run(context, args),
+        Command::Verify(args) => verify::run(context, args),
+        Command::Pr(command) => pr::run(context, command),
+        Command::Apply(command) => pr::apply::run(context, command),
+        Command::Land(args) => land::run(context, args),
+        Command::CiCandidate(args) => candidate::run(context, args),
+        Command::Handoff(args) => handoff::run(context, args),
+        Command::Carrier(args) => carrier::run(args),
+        Command::Doctor(args) => carrier::doctor(context, args),
+        Command::Hook(args) => hook::run(context, args),
+        Command::Completions(args) => reference::completions(args),
+        Command::Man(args) => reference::man(args),
+        Command::Schema(args) => reference::schema(args),
+    }
+}

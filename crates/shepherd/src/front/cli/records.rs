@@ -1,0 +1,89 @@
+//! `shepherd init` and `shepherd lane`
+
+use std::path::PathBuf;
+
+use super::{Passed, output};
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::text::display_path;
+use crate::lane::project::{Observe, observed_ledger, records_root};
+use crate::lane::records::{self, Address, Created, Field};
+
+/// Create .shepherd/runs, the folder for lane records
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  shepherd init")]
+pub(super) struct InitArgs {
+    /// The folder to keep records in [default: the main worktree]
+    #[arg(long, value_name = "PROJECT")]
+    root: Option<PathBuf>,
+    /// Print a JSON report
+    #[arg(long)]
+    json: bool,
+}
+
+const LANE_EXAMPLE: &str = "\
+Example:
+  shepherd lane --run sprint-4 --name parser --worktree ../parser --base-ref main \\
+    --allow 'src/parser/**'";
+
+/// Record a lane: its plan, ledger and evidence folder
+///
+/// Repeating it is harmless, and it never replaces a record that differs. What is not given stays
+/// blank, which means unverified.
+#[derive(clap::Args)]
+#[command(after_help = LANE_EXAMPLE)]
+pub(super) struct LaneArgs {
+    /// The batch of work that the lane belongs to
+    #[arg(long)]
+    run: String,
+    /// The lane's id, which need not be its branch
+    #[arg(long, value_name = "LANE")]
+    name: String,
+    /// Record this worktree's path, branch and common directory
+    #[arg(long, value_name = "PATH")]
+    worktree: Option<PathBuf>,
+    /// Record this ref, and the commit that it names now, as the base
+    #[arg(long, value_name = "REF")]
+    base_ref: Option<String>,
+    /// Record this branch as the one to land in
+    #[arg(long, value_name = "REF")]
+    into: Option<String>,
+    /// A path or glob that the lane may change; repeat for more
+    #[arg(long, value_name = "GLOB")]
+    allow: Vec<String>,
+    /// Record who works in the lane
+    #[arg(long)]
+    owner: Option<String>,
+    #[command(flatten)]
+    place: InitArgs,
+}
+
+pub(super) fn init(context: &Context, args: InitArgs) -> Result<Passed> {
+    let root = records_root(context, args.root.as_deref())?;
+    show(&records::create_workspace(&root)?, args.json)
+}
+
+pub(super) fn lane(context: &Context, args: LaneArgs) -> Result<Passed> {
+    let address = Address {
+        run: args.run.parse()?,
+        name: args.name.parse()?,
+        root: records_root(context, args.place.root.as_deref())?,
+    };
+    let observe = Observe {
+        worktree: args.worktree.as_deref(),
+        base_ref: args.base_ref.as_deref(),
+        target: args.into.as_deref(),
+    };
+    let mut ledger = observed_ledger(context, &address, &observe)?;
+    ledger.set(Field::Owner, args.owner.unwrap_or_default());
+    ledger.allowed_paths = args.allow;
+    show(&records::create_lane(&address, &ledger)?, args.place.json)
+}
+
+fn show(created: &Created, json: bool) -> Result<Passed> {
+    match json {
+        true => output::json(created)?,
+        false => output::verbatim(&format!("{}\n", display_path(&created.path)))?,
+    }
+    Ok(true)
+}

@@ -1,0 +1,139 @@
+//! Pieces of text that several commands print. Names are escaped here, on their way out.
+
+use std::fmt::Display;
+
+use anstyle::{AnsiColor, Style};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use crate::base::error::Diagnostic;
+use crate::base::text::{escape_controls, is_terminal_control};
+use crate::inspect::Change;
+
+pub(super) const GOOD: Style = AnsiColor::Green.on_default();
+pub(super) const NOTABLE: Style = AnsiColor::Yellow.on_default();
+pub(super) const BAD: Style = AnsiColor::Red.on_default().bold();
+const COMMAND: Style = AnsiColor::Cyan.on_default();
+pub(super) const HEADING: Style = Style::new().bold();
+pub(super) const QUIET: Style = Style::new().dimmed();
+pub(super) const PLAIN: Style = Style::new();
+
+pub(super) fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{}{style:#}", escape_controls(&text.to_string()))
+}
+
+pub(super) fn error(problem: impl Into<Diagnostic>) -> String {
+    labelled(paint(BAD, "error:"), problem)
+}
+
+/// With its control characters spelled out, a command would name another file.
+pub(super) fn command(text: &str) -> String {
+    match text.contains(is_terminal_control) {
+        true => paint(
+            QUIET,
+            "the command has control characters; take it from --json",
+        ),
+        false => paint(COMMAND, text),
+    }
+}
+
+pub(super) fn warning(problem: impl Into<Diagnostic>) -> String {
+    labelled(paint(NOTABLE, "warning:"), problem)
+}
+
+/// A warning that has no code, path or command.
+pub(super) fn caution(text: impl Display) -> String {
+    format!("{} {}\n", paint(NOTABLE, "warning:"), paint(PLAIN, text))
+}
+
+pub(super) fn labelled(label: impl Display, problem: impl Into<Diagnostic>) -> String {
+    let problem = problem.into();
+    let command = (problem.command.as_ref())
+        .map(|command| format!("    try: {}\n", self::command(command)))
+        .unwrap_or_default();
+    let output = lines("    | ", problem.output.as_deref().unwrap_or_default());
+    format!("{label} {}\n{output}{command}", paint(PLAIN, problem))
+}
+
+/// Somebody else's text, with `prefix` before each line.
+pub(super) fn lines(prefix: &str, text: &str) -> String {
+    let show = |line: &str| format!("{prefix}{}\n", paint(PLAIN, line.replace('\t', "    ")));
+    text.lines().map(show).collect()
+}
+
+/// A table whose last column is as wide as it needs.
+pub(super) fn columns<const N: usize>(
+    headings: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) -> String {
+    let rows = rows.map(|row| row.map(|cell| escape_controls(&cell)));
+    let rows: Vec<_> = std::iter::once(headings.map(str::to_owned))
+        .chain(rows)
+        .collect();
+    let widths: [usize; N] = std::array::from_fn(|column| {
+        rows.iter()
+            .map(|row| row[column].width())
+            .max()
+            .unwrap_or(0)
+    });
+    let show = |(position, row): (usize, &[String; N])| {
+        let pad = |(cell, width): (&String, usize)| {
+            format!("{cell}{}", " ".repeat(width + 2 - cell.width()))
+        };
+        let line: String = row.iter().zip(widths).map(pad).collect();
+        paint(if position == 0 { HEADING } else { PLAIN }, line.trim_end()) + "\n"
+    };
+    rows.iter().enumerate().map(show).collect()
+}
+
+/// A command that several problems in a row share is shown once, after the last of them.
+pub(super) fn list(
+    problems: impl IntoIterator<Item: Into<Diagnostic>>,
+    show: impl Fn(Diagnostic) -> String,
+) -> String {
+    let problems: Vec<Diagnostic> = problems.into_iter().map(Into::into).collect();
+    let show_one = |(position, problem): (usize, &Diagnostic)| {
+        let mut problem = problem.clone();
+        problem.command.take_if(|command| {
+            problems
+                .get(position + 1)
+                .is_some_and(|it| it.command.as_ref() == Some(command))
+        });
+        show(problem)
+    };
+    problems.iter().enumerate().map(show_one).collect()
+}
+
+pub(super) fn cleanliness(dirty: Option<bool>) -> String {
+    match dirty {
+        Some(false) => paint(GOOD, "clean"),
+        Some(true) => paint(NOTABLE, "dirty"),
+        None => paint(BAD, "unknown"),
+    }
+}
+
+pub(super) fn change(change: &Change) -> String {
+    let note = match change.is_hidden() {
+        true => format!("  {}", paint(BAD, "(hidden from git status)")),
+        false => String::new(),
+    };
+    let (kind, path) = (change.kind.label(), paint(PLAIN, &change.path));
+    format!("  {kind:<12} {path}{note}\n")
+}
+
+/// Cuts the middle, since names tend to differ at their ends.
+pub(super) fn shorten(text: &str, width: usize) -> String {
+    if text.width() <= width {
+        return text.to_owned();
+    }
+    let within = |mut room: usize| {
+        move |c: &char| {
+            room.checked_sub(c.width().unwrap_or(0))
+                .map(|rest| room = rest)
+                .is_some()
+        }
+    };
+    let start: String = text.chars().take_while(within(width / 2)).collect();
+    let rest = width.saturating_sub(start.width() + 1);
+    let end: Vec<_> = text.chars().rev().take_while(within(rest)).collect();
+    format!("{start}…{}", String::from_iter(end.into_iter().rev()))
+}

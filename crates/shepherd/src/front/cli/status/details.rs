@@ -1,0 +1,170 @@
+//! One lane, file by file.
+
+use super::cells;
+use crate::base::error::Diagnostic;
+use crate::base::text::{ShellCommand, count, display_path};
+use crate::front::cli::render::{self, BAD, GOOD, HEADING, NOTABLE, PLAIN, QUIET, paint};
+use crate::inspect::hidden_first;
+use crate::lane::evidence::CheckState;
+use crate::lane::status::{Action, Facts, LaneStatus, Scope, Spelling};
+
+pub(super) fn render(status: &LaneStatus, spelling: Spelling<'_>) -> String {
+    let facts = &status.facts;
+    let mut text = format!("{}\n", paint(HEADING, &facts.lane.name));
+    text += &fact("worktree", display_path(facts.lane.path()));
+    if let Some(head) = facts.head {
+        text += &fact("head", head);
+    }
+    if let Some(record) = &facts.lane.record {
+        text += &fact("ledger", display_path(&record.address.ledger_path()));
+    }
+    let problems = Diagnostic::abridge(&[facts.verdict.doubts(), &facts.problems].concat());
+    if !problems.is_empty() {
+        text += &heading("Problems", paint(BAD, problems.len()));
+        text.extend(problems.iter().map(|it| render::labelled("  -", it)));
+    }
+    text += &[
+        work(facts),
+        commits(facts),
+        checks(facts),
+        scope(facts),
+        conflicts(facts),
+    ]
+    .concat();
+
+    let notices = status.notices();
+    if !notices.is_empty() {
+        text += &heading("Notices", paint(NOTABLE, notices.len()));
+        text.extend(notices.iter().map(|it| render::labelled("  -", it)));
+    }
+
+    let next = status.next(spelling);
+    let is_this_command =
+        status.readiness.next == Some(Action::ShowDetails(facts.lane.name.clone()));
+    if let Some(next) = next.filter(|_| !is_this_command) {
+        text += &heading("Next", render::command(&next));
+    }
+    text
+}
+
+fn fact(label: &str, value: impl std::fmt::Display) -> String {
+    format!(
+        "  {} {}\n",
+        paint(QUIET, format!("{label:<12}")),
+        paint(PLAIN, value)
+    )
+}
+
+fn heading(title: &str, summary: String) -> String {
+    format!("\n{} {summary}\n", paint(HEADING, format!("{title}:")))
+}
+
+fn work(facts: &Facts) -> String {
+    let (style, summary) = cells::work(facts);
+    let changes = hidden_first(facts.verdict.changes()).map(render::change);
+    heading("Work", paint(style, summary)) + &changes.collect::<String>()
+}
+
+fn commits(facts: &Facts) -> String {
+    let Some(history) = facts.history.as_ref().filter(|_| !facts.is_base) else {
+        return String::new();
+    };
+    let mut summary = paint(
+        PLAIN,
+        format!(
+            "{} ahead of {}, {} behind",
+            history.ahead,
+            history.base.name.short(),
+            history.behind
+        ),
+    );
+    if let Some(unpushed @ 1..) = facts.unpushed.filter(|_| facts.is_published) {
+        summary += &format!(", {unpushed} unpushed");
+    }
+    if facts.has_landed == Some(true) {
+        summary += &format!(", {}", paint(GOOD, "landed"));
+    } else if history.is_integrated() == Some(true) {
+        summary += &format!(", {}", paint(GOOD, "nothing left to land"));
+    }
+    let files =
+        history
+            .changed
+            .files
+            .iter()
+            .map(|(path, delta)| match (delta.before, delta.after) {
+                (None, _) => fact("added", path),
+                (_, None) => fact("deleted", path),
+                _ => fact("modified", path),
+            });
+    heading("Commits", summary) + &files.collect::<String>()
+}
+
+fn checks(facts: &Facts) -> String {
+    let (style, summary) = cells::check_state(facts.evidence.state);
+    let mut text = heading("Checks", paint(style, summary));
+    for check in &facts.evidence.checks {
+        let (style, state) = cells::check_state(check.state);
+        let required = if check.required { " (required)" } else { "" };
+        let command = check
+            .command
+            .as_ref()
+            .map(|words| format!(": {}", ShellCommand::of(words)));
+        let what = format!("{}{required}{}", check.name, command.unwrap_or_default());
+        text += &format!(
+            "  {} {}\n",
+            paint(style, format!("{state:<12}")),
+            paint(PLAIN, what)
+        );
+        text.extend(
+            check
+                .changed_since
+                .iter()
+                .flatten()
+                .map(|path| fact("  changed", path)),
+        );
+        if let (CheckState::Failed, Some(log)) = (check.state, &check.log) {
+            text += &fact("  log", display_path(log));
+        }
+    }
+    text
+}
+
+fn scope(facts: &Facts) -> String {
+    let allowed = facts
+        .lane
+        .record
+        .iter()
+        .flat_map(|it| &it.ledger.allowed_paths);
+    let allowed: String = allowed.map(|glob| fact("allowed", glob)).collect();
+    match &facts.scope {
+        Scope::Unset => String::new(),
+        Scope::Within => heading("Scope", paint(GOOD, "ok")) + &allowed,
+        Scope::Unknown => heading("Scope", paint(BAD, "unknown")) + &allowed,
+        Scope::Outside(paths) => {
+            let outside: String = paths.iter().map(|path| fact("outside", path)).collect();
+            heading(
+                "Scope",
+                paint(BAD, format!("{} outside", count(paths.len(), "path"))),
+            ) + &allowed
+                + &outside
+        }
+    }
+}
+
+fn conflicts(facts: &Facts) -> String {
+    let with_base = facts
+        .base_conflict()
+        .map(|it| (it.with.name.short(), &it.paths));
+    let with_lanes = facts
+        .lane_conflicts
+        .iter()
+        .map(|it| (it.name.as_str(), &it.paths));
+    let conflicts: Vec<_> = with_base.into_iter().chain(with_lanes).collect();
+    if conflicts.is_empty() {
+        return String::new();
+    }
+    let names = Vec::from_iter(conflicts.iter().map(|(name, _)| *name)).join(", ");
+    let files =
+        (conflicts.iter()).flat_map(|(other, paths)| paths.iter().map(|path| fact(other, path)));
+    heading("Conflicts", paint(BAD, names)) + &files.collect::<String>()
+}

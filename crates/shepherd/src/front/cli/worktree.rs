@@ -1,0 +1,198 @@
+//! `shepherd worktree`
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use super::common::Common;
+use super::render::{self, BAD, GOOD, PLAIN, paint};
+use super::{Passed, output, progress};
+use crate::actions::provision::{self, RecordAs, Request};
+use crate::actions::remove::{self, Mode, Removal};
+use crate::base::context::Context;
+use crate::base::error::Result;
+use crate::base::process::{Stream, pass_through};
+use crate::base::text::{count, display_path, first_few};
+
+/// Add a lane's worktree, or remove one without losing work
+#[derive(clap::Subcommand)]
+#[command(
+    after_help = "To list the worktrees, use `shepherd status`.\n\nExamples:\n  shepherd worktree add lane/parser\n  shepherd worktree remove lane/parser"
+)]
+pub(super) enum Command {
+    Add(AddArgs),
+    Remove(RemoveArgs),
+}
+
+const ADD_EXAMPLES: &str = "\
+Examples:
+  shepherd worktree add lane/parser
+  shepherd worktree add lane/docs --from release --run sprint-4 --allow docs";
+
+/// Create a worktree for a branch, run your hooks, and print its path
+///
+/// If a hook fails, nothing is deleted and the same command resumes. The hooks are set with
+/// `shepherd settings worktree`.
+#[derive(clap::Args)]
+#[command(after_help = ADD_EXAMPLES)]
+pub(super) struct AddArgs {
+    /// A new branch, or an existing one to adopt
+    branch: String,
+    /// Where a new branch starts [default: the default branch]
+    #[arg(long, value_name = "REF")]
+    from: Option<String>,
+    /// Show the commands, and run nothing
+    #[arg(long, alias = "dry-run")]
+    print: bool,
+    /// Record the lane in this run
+    #[arg(long)]
+    run: Option<String>,
+    /// The lane's id in that run [default: made from the branch]
+    #[arg(long, value_name = "LANE", requires = "run")]
+    name: Option<String>,
+    /// A path or glob that the lane may change; repeat for more
+    #[arg(long, value_name = "GLOB", requires = "run")]
+    allow: Vec<String>,
+    #[command(flatten)]
+    common: Common,
+}
+
+const REMOVE_EXAMPLES: &str = "\
+Examples:
+  shepherd worktree remove lane/parser
+  shepherd worktree remove ../spike --rescue ../spike-files";
+
+/// Remove a linked worktree, once it is proven that nothing would be lost
+///
+/// It never deletes a branch. For one that has landed, it prints the command that would.
+#[derive(clap::Args)]
+#[command(after_help = REMOVE_EXAMPLES)]
+pub(super) struct RemoveArgs {
+    /// The lane, by branch or path
+    lane: String,
+    /// Give the verdict alone, and remove nothing
+    #[arg(long, group = "mode")]
+    check: bool,
+    /// Show the commands, and run nothing
+    #[arg(long, alias = "dry-run", group = "mode")]
+    print: bool,
+    /// First copy out, and verify, the files that would be lost
+    #[arg(long, value_name = "DIR", group = "mode")]
+    rescue: Option<PathBuf>,
+    #[command(flatten)]
+    common: Common,
+}
+
+pub(super) fn run(context: &Context, command: Command) -> Result<Passed> {
+    match command {
+        Command::Add(args) => add(context, &args).map(|()| true),
+        Command::Remove(args) => remove(context, &args),
+    }
+}
+
+fn add(context: &Context, args: &AddArgs) -> Result<()> {
+    let request = Request {
+        context,
+        folder: &args.common.folder(),
+        branch: &args.branch,
+        from: args.from.as_deref(),
+        record: args.run.as_deref().map(|run| RecordAs {
+            run,
+            name: args.name.as_deref(),
+            allow: &args.allow,
+        }),
+    };
+    if args.print {
+        let plan = provision::commands(&request)?;
+        return match args.common.json {
+            true => output::json(&plan),
+            false => print_commands(&plan.commands),
+        };
+    }
+    // Elsewhere a hook's output is shown only if it fails.
+    let is_watched = std::io::stderr().is_terminal();
+    let mut relay =
+        |_, bytes: &[u8]| pass_through(Stream::Stderr, if is_watched { bytes } else { &[] });
+    let added = provision::add(&request, &mut relay)?;
+    if args.common.json {
+        return output::json(&added);
+    }
+    output::note(&render::list(&added.warnings, render::warning));
+    output::verbatim(&format!("{}\n", display_path(&added.worktree)))
+}
+
+fn remove(context: &Context, args: &RemoveArgs) -> Result<Passed> {
+    let project = args.common.project(context)?;
+    let lane = project.find(&args.lane)?;
+    let mode = match args.check || args.print {
+        true => Mode::Check,
+        false => Mode::Remove {
+            rescue: args.rescue.as_deref(),
+        },
+    };
+    let removal = progress::with_bar(context, args.common.json, || {
+        remove::remove(&project, lane, mode)
+    });
+    if args.common.json {
+        output::json(&removal)?;
+    } else if args.print && removal.ok {
+        print_commands(removal.command.as_slice())?;
+        if let Some(command) = &removal.delete_branch {
+            // As a comment, since running this output must not delete a branch either.
+            let command = command.replace('\n', "\n# ");
+            output::verbatim(&format!(
+                "# The branch has landed. To delete it: {command}\n"
+            ))?;
+        }
+    } else {
+        output::note(&summary(&removal));
+        if removal.removed {
+            print_commands(removal.delete_branch.as_slice())?;
+        }
+    }
+    Ok(removal.ok)
+}
+
+fn print_commands(commands: &[String]) -> Result<()> {
+    match commands.is_empty() {
+        true => Ok(()),
+        false => output::verbatim(&format!("{}\n", commands.join(" &&\n"))),
+    }
+}
+
+fn summary(removal: &Removal) -> String {
+    let path = paint(PLAIN, &removal.worktree);
+    if !removal.ok && removal.command.is_some() {
+        // It was safe, and Git failed.
+        return render::list(&removal.diagnostics, render::error);
+    }
+    if !removal.ok {
+        let reasons = render::list(&removal.diagnostics, |it| render::labelled("  -", it));
+        return format!(
+            "{} {path} is not safe to remove\n{reasons}",
+            paint(BAD, "refused:")
+        );
+    }
+    if !removal.removed {
+        return format!(
+            "{} removing {path} would lose nothing\n",
+            paint(GOOD, "safe:")
+        );
+    }
+    let mut text = String::new();
+    if !removal.rescued.is_empty() {
+        let paths = paint(PLAIN, first_few(removal.rescued.iter()));
+        text += &format!(
+            "{} {}: {paths}\n",
+            paint(GOOD, "rescued:"),
+            count(removal.rescued.len(), "path")
+        );
+    }
+    text += &format!("{} {path}\n", paint(GOOD, "removed:"));
+    if let Some(branch) = removal.branch.as_ref().map(|it| paint(PLAIN, it.short())) {
+        text += &match removal.delete_branch {
+            Some(_) => format!("{branch} has nothing left to land. To delete it:\n"),
+            None => format!("{branch} is kept.\n"),
+        };
+    }
+    text
+}

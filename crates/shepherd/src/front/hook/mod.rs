@@ -1,0 +1,129 @@
+//! What an agent's host is told when a session starts, after a tool call, and at the end of a turn.
+
+mod briefing;
+mod mail;
+mod protocol;
+
+use std::path::Path;
+
+pub(crate) use protocol::Input;
+
+use crate::agents::hook_event::{Event, TIME_LIMIT};
+
+use crate::agents::herd::{Address, Herd, Parcel};
+use crate::base::context::Context;
+use crate::base::error::{Code, Diagnostic, Problems, Result};
+use crate::lane::project::Project;
+use crate::lane::status::{Board, Detail};
+
+#[derive(Default)]
+pub(crate) struct Answer {
+    /// For the agent. At a stop, it sends the agent back.
+    text: String,
+    /// The hook's own. They are for the user, and never hold the agent up.
+    pub failures: Problems,
+    /// To confirm once the answer has been handed over.
+    pub parcel: Option<Parcel>,
+}
+
+pub(crate) fn answer(context: &Context, event: Event, input: &Input) -> Answer {
+    let mut answer = Answer::default();
+    // A subagent inherits the identity of its session, but not its task or its inbox.
+    let is_session = event != Event::SubagentStop && input.agent_id.is_none();
+    let herd = is_session.then(|| answer.failures.note(open_herd(&input.cwd)));
+    let herd = herd.flatten().flatten();
+    match event {
+        Event::SessionStart => answer.start(context, &input.cwd, herd.as_ref()),
+        Event::PostToolUse => herd
+            .into_iter()
+            .for_each(|it| answer.deliver(it, true, true)),
+        Event::Stop | Event::SubagentStop => answer.stop(context, input, herd),
+    }
+    answer
+}
+
+impl Answer {
+    fn start(&mut self, context: &Context, folder: &Path, herd: Option<&Herd>) {
+        let task = herd.and_then(|it| self.failures.note(it.unfinished_task()));
+        self.text
+            .extend(task.flatten().map(|it| briefing::of_task(&it) + "\n"));
+        let project = self.failures.note(open_project(context, folder)).flatten();
+        self.text
+            .extend(project.and_then(|it| briefing::of_lane(&it)));
+    }
+
+    fn stop(&mut self, context: &Context, input: &Input, herd: Option<Herd>) {
+        let is_first = input.stop_hook_active != Some(true);
+        if is_first {
+            let task = herd
+                .as_ref()
+                .and_then(|it| self.failures.note(it.unfinished_task()));
+            let task = task.flatten();
+            let oversights = self.oversights(context, &input.cwd, task.is_some());
+            let oversights = self.failures.note(oversights).unwrap_or_default();
+            self.text = briefing::of_objections(task.as_ref(), &oversights);
+        }
+        let Some(herd) = herd else { return };
+        if self.text.is_empty() {
+            self.failures
+                .note(herd.end_turn(input.last_assistant_message.as_deref()));
+        }
+        self.deliver(herd, false, is_first);
+    }
+
+    fn oversights(
+        &mut self,
+        context: &Context,
+        folder: &Path,
+        has_task: bool,
+    ) -> Result<Vec<Diagnostic>> {
+        let Some(project) = open_project(context, folder)? else {
+            return Ok(Vec::new());
+        };
+        let lane = project
+            .around(&project.here)
+            .filter(|it| has_task || it.record.is_some());
+        let Some(lane) = lane else {
+            return Ok(Vec::new());
+        };
+        let board = Board::new(&project, None);
+        let status = board.status(lane, Detail::Obstacles);
+        let is_ours = |code| {
+            matches!(
+                code,
+                Code::TimedOut | Code::Interrupted | Code::GitFailed | Code::Io
+            )
+        };
+        let ours = status
+            .facts
+            .verdict
+            .doubts()
+            .iter()
+            .find(|it| is_ours(it.code));
+        self.failures
+            .0
+            .extend(ours.or(lane.record_fault.as_ref()).cloned());
+        let mut theirs = status.oversights();
+        theirs.retain(|it| !is_ours(it.code));
+        Ok(theirs)
+    }
+}
+
+/// Any session in a repository could pass for the parent of its default herd, and would take that
+/// parent's messages. So only a named herd counts.
+fn open_herd(folder: &Path) -> Result<Option<Herd>> {
+    let address = Address::is_named()
+        .then(|| Address::locate(folder))
+        .transpose()?;
+    address
+        .filter(Address::exists)
+        .map(|it| Herd::open(&it))
+        .transpose()
+}
+
+fn open_project(context: &Context, folder: &Path) -> Result<Option<Project>> {
+    match crate::lane::project::may_be_in_worktree(folder) {
+        true => Project::open(&context.within(Some(TIME_LIMIT)), folder).map(Some),
+        false => Ok(None),
+    }
+}

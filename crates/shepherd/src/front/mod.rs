@@ -1,0 +1,9 @@
+//! The ways in. Each builds a context, parses, calls and renders, and decides nothing.
+
+pub(crate) mod cli;
+pub(crate) mod hook;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals;
+pub(crate) mod mcp;
+pub(crate) mod schema;

@@ -1,0 +1,70 @@
+//! One worktree, as Git lists it.
+
+use std::path::Path;
+
+use crate::base::error::Error;
+use crate::base::refname::FullRef;
+use crate::base::text::display_path;
+use crate::git::Registration;
+use crate::lane::records::{Field, Record};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Lane {
+    pub registration: Registration,
+    pub is_main: bool,
+    /// The branch to which a detached HEAD returns when its rebase or bisection ends.
+    pub suspended_branch: Option<FullRef>,
+    /// False for a lane whose provisioning failed before Git knew of it.
+    pub is_registered: bool,
+    /// Why it may not be fully provisioned.
+    pub incomplete: Option<Error>,
+    /// What to call it in a command: its branch where that is unambiguous, else its path.
+    pub name: String,
+    pub record: Option<Record>,
+    /// Why its ledger, or the lack of one, cannot be relied on.
+    pub record_fault: Option<Error>,
+}
+
+impl Lane {
+    pub(super) fn new(registration: Registration, is_main: bool) -> Self {
+        Self {
+            registration,
+            is_main,
+            suspended_branch: None,
+            is_registered: true,
+            incomplete: None,
+            name: String::new(),
+            record: None,
+            record_fault: None,
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.registration.path
+    }
+
+    pub fn branch(&self) -> Option<&FullRef> {
+        self.registration.branch.as_ref()
+    }
+
+    /// The branch that the lane works on, even in the middle of a rebase.
+    pub fn own_branch(&self) -> Option<&FullRef> {
+        self.branch().or(self.suspended_branch.as_ref())
+    }
+
+    pub fn field(&self, field: Field) -> Option<&str> {
+        self.record.as_ref()?.ledger.get(field)
+    }
+}
+
+pub(super) fn give_names(lanes: &mut [Lane]) {
+    let branches: Vec<_> = lanes.iter().filter_map(Lane::own_branch).cloned().collect();
+    for lane in lanes {
+        let is_unique = |branch: &&FullRef| branches.iter().filter(|it| it == branch).count() == 1;
+        lane.name = match lane.own_branch().filter(is_unique) {
+            Some(branch) if branch.short().starts_with('-') => branch.to_string(),
+            Some(branch) => branch.short().to_owned(),
+            None => display_path(lane.path()),
+        };
+    }
+}

@@ -1,0 +1,103 @@
+//! A lane's plan, ledger and evidence: plain files under `.shepherd/runs/RUN/lanes/LANE`.
+
+mod ledger;
+mod scaffold;
+mod scope;
+
+use std::path::{Path, PathBuf};
+
+pub(crate) use ledger::{Field, Ledger};
+pub(crate) use scaffold::{Created, create_lane, create_workspace, open_evidence};
+pub(crate) use scope::AllowedPaths;
+
+use crate::base::error::{Error, Result};
+use crate::base::fs;
+use crate::base::id::Id;
+
+const WORKSPACE: [&str; 2] = [".shepherd", "runs"];
+const LANES: &str = "lanes";
+const LEDGER: &str = "ledger.md";
+
+/// Where one lane's records are, or would be.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Address {
+    pub root: PathBuf,
+    pub run: Id,
+    pub name: Id,
+}
+
+/// A ledger as it was read. It keeps what could be understood, so that even a faulty one can be
+/// matched to its lane.
+#[derive(Clone, Debug)]
+pub(crate) struct Record {
+    pub address: Address,
+    pub ledger: Ledger,
+    pub fault: Option<Error>,
+}
+
+impl Address {
+    fn components(&self) -> impl Iterator<Item = &str> {
+        WORKSPACE
+            .into_iter()
+            .chain([self.run.as_str(), LANES, self.name.as_str()])
+    }
+
+    pub fn ledger_path(&self) -> PathBuf {
+        let mut path = self.root.clone();
+        path.extend(self.components().chain([LEDGER]));
+        path
+    }
+
+    pub fn read(self) -> Option<Record> {
+        let path = self.ledger_path();
+        let parse = |bytes: Vec<u8>| fs::decode(&bytes, &path).map(Ledger::parse);
+        let read = self
+            .read_bytes(&path)
+            .and_then(|bytes| bytes.map(parse).transpose());
+        let (ledger, fault) = match read {
+            Ok(parsed) => parsed.map(|(ledger, fault)| (ledger, fault.map(|it| it.at(&path))))?,
+            Err(fault) => (Ledger::default(), Some(fault)),
+        };
+        Some(Record {
+            address: self,
+            ledger,
+            fault,
+        })
+    }
+
+    /// The ledger that is here, if writing `wanted` would only repeat it.
+    pub fn repeated_by(&self, wanted: &Ledger) -> Option<Ledger> {
+        self.clone()
+            .read()
+            .map(|it| it.ledger)
+            .filter(|it| wanted.repeats(it))
+    }
+
+    fn read_bytes(&self, path: &Path) -> Result<Option<Vec<u8>>> {
+        let bytes = fs::read_small(path)?;
+        let mut below_root = path.ancestors().take_while(|it| *it != self.root);
+        match below_root.find(|it| bytes.is_some() && it.is_symlink()) {
+            Some(link) => Err(fs::symlink_refused(link)),
+            None => Ok(bytes),
+        }
+    }
+}
+
+/// Every ledger under `root`.
+pub(crate) fn read_all(root: &Path) -> Result<Vec<Record>> {
+    let ids_in = |folder: &Path| -> Result<Vec<Id>> {
+        let names = fs::children(folder)?.into_iter();
+        Ok(names
+            .filter_map(|it| it.file_name()?.to_str()?.parse().ok())
+            .collect())
+    };
+    let runs = root.join(WORKSPACE.join("/"));
+    let mut records = Vec::new();
+    for run in ids_in(&runs)? {
+        for name in ids_in(&runs.join(run.as_str()).join(LANES))? {
+            let (root, run) = (root.to_owned(), run.clone());
+            records.extend(Address { root, run, name }.read());
+        }
+    }
+    Ok(records)
+}

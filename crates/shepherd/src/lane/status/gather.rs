@@ -1,0 +1,361 @@
+//! Gathers the facts about lanes, and shares between them whatever they have in common.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use super::facts::Checkout;
+use super::{Facts, LaneConflict, LaneStatus, Notice, Overview, Scope, readiness};
+use crate::base::error::{Problems, Result};
+use crate::base::logging::Timer;
+use crate::base::object_id::ObjectId;
+use crate::base::scheduler::Memo;
+use crate::git::{ReflogEntry, Repository, Store, Tip};
+use crate::inspect::{self, Baseline, Change, Verdict};
+use crate::lane::evidence::{Content, Evidence, Receipts, RequiredChecks};
+use crate::lane::history::{Historian, History, Provenance, Reflog, Standing};
+use crate::lane::project::{Base, Lane, Project};
+use crate::lane::records::Field;
+
+/// How much to find out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Detail {
+    /// Enough to tell the obstacles.
+    Obstacles,
+    /// Also the notices, the remote's state, the other lanes and the next action.
+    Everything,
+}
+
+pub(crate) struct Board<'a> {
+    pub(super) project: &'a Project,
+    pub historian: Historian,
+    /// Replaces every lane's own base.
+    base: Option<Base>,
+    bases: Memo<Option<String>, Result<Base>>,
+    required_checks: Memo<Tip, Result<Arc<RequiredChecks>>>,
+    inspections: Memo<PathBuf, Arc<Inspection>>,
+    histories: Memo<(PathBuf, ObjectId), Result<History>>,
+    pub(super) stashes: OnceLock<Result<Vec<ReflogEntry>>>,
+}
+
+pub(super) struct Inspection {
+    opened: Option<(Repository, Baseline)>,
+    pub verdict: Verdict,
+}
+
+impl<'a> Board<'a> {
+    pub fn new(project: &'a Project, base: Option<Base>) -> Self {
+        Self {
+            project,
+            historian: Historian::new(&project.store),
+            base,
+            bases: Memo::default(),
+            required_checks: Memo::default(),
+            inspections: Memo::default(),
+            histories: Memo::default(),
+            stashes: OnceLock::new(),
+        }
+    }
+
+    /// A board on which the ref called `base`, if there is one, is every lane's base.
+    pub fn against(project: &'a Project, base: Option<&str>) -> Result<Self> {
+        let base = base.map(|name| project.with_upstream(project.store.find_ref(name)?));
+        Ok(Self::new(project, base.transpose()?))
+    }
+
+    pub fn overview(&self) -> Overview {
+        let base = self.base_named(None).ok();
+        let branches = self.project.branches().ok();
+        let fetched_at = branches.and_then(|it| self.project.store.fetched_at(it));
+        Overview {
+            fetched_at: fetched_at.and_then(|it| it.try_into().ok()),
+            notices: self.project_notices(base.as_ref()),
+            base,
+        }
+    }
+
+    pub fn statuses(&self, lanes: &[&Lane], detail: Detail) -> Vec<LaneStatus> {
+        self.stream(lanes, detail, |_, _| ())
+    }
+
+    /// Hands each status to `see` as soon as it is ready, with its place among `lanes`.
+    pub fn stream(
+        &self,
+        lanes: &[&Lane],
+        detail: Detail,
+        see: impl Fn(usize, &LaneStatus) + Sync,
+    ) -> Vec<LaneStatus> {
+        let lanes = Vec::from_iter(lanes.iter().enumerate());
+        self.project
+            .context()
+            .scheduler()
+            .map(&lanes, |(position, lane)| {
+                let status = self.status(lane, detail);
+                see(*position, &status);
+                status
+            })
+    }
+
+    /// A lane that cannot be read gets a status that says so.
+    pub fn status(&self, lane: &Lane, detail: Detail) -> LaneStatus {
+        let _timer = Timer::of_phase("status", lane.path());
+        let inspection = self.inspection(lane);
+        let opened = inspection.opened.as_ref();
+        let head = opened.map_or(lane.registration.head, |(_, start)| start.head.commit());
+        let mut facts = Facts::new(lane.clone(), head, inspection.verdict.clone());
+
+        let unfinished = lane.incomplete.iter().filter(|_| lane.is_registered);
+        let mut problems = Problems(unfinished.chain(&lane.record_fault).cloned().collect());
+        opened.and_then(|(repo, start)| problems.note(self.check_identity(lane, repo, start)));
+        let base = problems.note(self.base_of(lane));
+        let target = problems
+            .note(self.other_target(lane, base.as_ref()))
+            .flatten();
+        facts.history = head
+            .filter(|_| base.is_some())
+            .and_then(|head| problems.note(self.history(lane, head)));
+        if let Some((target, head)) = target.as_ref().zip(head) {
+            let history = problems.note(self.historian.history(target, head, self.pushed(lane)));
+            facts.target_conflict = history.and_then(|it| it.conflict().cloned());
+        }
+        if let Some(Standing::Unknown(problem)) = facts.history.as_ref().map(|it| &it.standing) {
+            problems.0.push(problem.clone());
+        }
+        let target = target.as_ref().or(base.as_ref());
+        if let Some((repo, start)) = opened {
+            let evidence = self.evidence(repo, start, &facts.verdict, target);
+            facts.evidence = problems.note(evidence).unwrap_or_default();
+            facts.checkout = self.checkout(repo, &facts.verdict);
+        }
+        let compared = facts.history.as_ref().map(|it| &it.base);
+        facts.base = compared.or(base.as_ref().map(Base::newest)).cloned();
+        facts.is_base = base
+            .as_ref()
+            .is_some_and(|it| lane.own_branch() == Some(&it.own.name));
+        facts.is_shared_branch = facts.is_base || self.is_shared_branch(lane);
+        facts.scope = Scope::of(lane, &facts.verdict, facts.history.as_ref());
+        facts.problems = problems.0;
+
+        if detail == Detail::Everything {
+            let store = opened.map_or(&self.project.store, |(repo, _)| repo);
+            self.add_remote_state(&mut facts);
+            self.add_past(&mut facts, store, base.as_ref());
+            self.add_lane_conflicts(&mut facts);
+            if readiness::decide(&facts).is_ready {
+                facts.target = target.map(|it| self.target_for(it));
+            }
+        }
+        facts.into()
+    }
+
+    /// Whether the target has all that the lane's branch holds, so that deleting it loses nothing.
+    pub fn is_spent(&self, lane: &Lane, head: ObjectId) -> Result<bool> {
+        let target = self.project.target_of(lane)?;
+        let history = self.historian.history(&target, head, self.pushed(lane))?;
+        let is_target = lane.own_branch() == Some(&target.own.name) || self.is_shared_branch(lane);
+        Ok(!is_target
+            && (history.ahead == 0
+                || self.has_landed(lane, &history, &self.reflog(lane, &self.project.store)?)?))
+    }
+
+    pub(super) fn inspection(&self, lane: &Lane) -> Arc<Inspection> {
+        self.inspections.get(lane.path().to_owned(), || {
+            let repo = self.project.open_lane(lane);
+            let opened = repo.and_then(|repo| Baseline::take(&repo).map(|start| (repo, start)));
+            let verdict = match &opened {
+                Ok((repo, start)) => inspect::inspect(repo, start),
+                Err(problem) => Verdict::from(problem.clone()),
+            };
+            Arc::new(Inspection {
+                opened: opened.ok(),
+                verdict,
+            })
+        })
+    }
+
+    fn check_identity(&self, lane: &Lane, repo: &Repository, start: &Baseline) -> Result<()> {
+        if let Some(leak) = self.project.hiding_leak().filter(|_| lane.is_main) {
+            return Err(leak.describe(&self.project.store.shared_config_file()));
+        }
+        if let Some(listed) = lane.branch() {
+            inspect::identity::check_branch(repo, &start.head, listed)?;
+        }
+        self.project.check_branch_unshared(repo, lane)
+    }
+
+    fn checkout(&self, repo: &Repository, verdict: &Verdict) -> Checkout {
+        let is_inside = |it: &Lane| it.path() != repo.top() && it.path().starts_with(repo.top());
+        let is_new_link =
+            |it: &Change| it.kind.is_untracked() && repo.top().join(&it.exact_path).is_symlink();
+        Checkout {
+            is_sparse: repo.may_be_sparse(),
+            holds_lanes: self.project.lanes.iter().any(is_inside),
+            has_new_link: verdict.changes().iter().any(is_new_link),
+        }
+    }
+
+    fn base_named(&self, name: Option<&str>) -> Result<Base> {
+        let look_up = || {
+            self.bases
+                .get(name.map(str::to_owned), || self.project.base(name))
+        };
+        self.base.clone().map_or_else(look_up, Ok)
+    }
+
+    fn base_of(&self, lane: &Lane) -> Result<Base> {
+        self.base_named(lane.field(Field::BaseRef))
+    }
+
+    /// The branch that `land` would judge the lane against, if that is not its base.
+    fn other_target(&self, lane: &Lane, base: Option<&Base>) -> Result<Option<Base>> {
+        let target = lane
+            .field(Field::Target)
+            .map(|name| self.base_named(Some(name)));
+        Ok(target.transpose()?.filter(|target| Some(target) != base))
+    }
+
+    /// `--base origin/main` compares with exactly that ref, but a landing needs the local branch.
+    fn target_for(&self, base: &Base) -> super::Target {
+        let local = base
+            .own
+            .name
+            .is_remote()
+            .then(|| self.project.base(Some(base.own.name.as_str())));
+        let local = local.and_then(Result::ok);
+        self.target(local.as_ref().unwrap_or(base), self.base.is_some())
+    }
+
+    fn is_shared_branch(&self, lane: &Lane) -> bool {
+        let default = self.bases.get(None, || self.project.base(None));
+        default.is_ok_and(|it| lane.own_branch() == Some(&it.own.name))
+    }
+
+    fn pushed(&self, lane: &Lane) -> Option<ObjectId> {
+        let copy = self.project.branches().ok()?.remote_copy(lane.branch()?);
+        copy.map(|it| it.commit)
+    }
+
+    fn is_published(&self, lane: &Lane) -> bool {
+        let branches = self.project.branches().ok().zip(lane.own_branch());
+        branches.is_some_and(|(branches, branch)| branches.is_published(branch))
+    }
+
+    fn history(&self, lane: &Lane, head: ObjectId) -> Result<History> {
+        self.histories.get((lane.path().to_owned(), head), || {
+            let _timer = Timer::of_phase("history", lane.path());
+            self.historian
+                .history(&self.base_of(lane)?, head, self.pushed(lane))
+        })
+    }
+
+    fn evidence(
+        &self,
+        repo: &Repository,
+        start: &Baseline,
+        verdict: &Verdict,
+        target: Option<&Base>,
+    ) -> Result<Evidence> {
+        let read = |base: &Base| {
+            self.required_checks.get(base.own.clone(), || {
+                RequiredChecks::of(repo, base).map(Arc::new)
+            })
+        };
+        let required = target.map(read).transpose()?.unwrap_or_default();
+        let receipts = Receipts::of(&repo.context().home()?, repo);
+        Evidence::assess(repo, &receipts, &required, || {
+            Content::of(repo, start, verdict).ok()
+        })
+    }
+
+    fn add_remote_state(&self, facts: &mut Facts) {
+        let gone = |branches: &crate::git::Branches| {
+            branches.gone_upstream(facts.lane.own_branch()?).cloned()
+        };
+        facts.gone_upstream = self.project.branches().ok().map(gone);
+        facts.is_published = self.is_published(&facts.lane);
+        facts.unpushed = facts
+            .head
+            .and_then(|head| self.project.store.count_unpushed(head).ok());
+    }
+
+    /// `store` is the lane's own, which has the reflog of a detached HEAD.
+    fn add_past(&self, facts: &mut Facts, store: &Store, base: Option<&Base>) {
+        let _timer = Timer::of_phase("reflog", facts.lane.path());
+        let stashes = self.stashes_on(facts.lane.own_branch());
+        facts.stashes = stashes.as_ref().ok().map(Vec::len);
+        facts.notices.extend(stashes.into_iter().flatten());
+        let (Some(history), Some(base), Ok(reflog)) =
+            (&facts.history, base, self.reflog(&facts.lane, store))
+        else {
+            return;
+        };
+        facts.has_landed = match history.is_integrated() {
+            _ if facts.is_base || facts.lane.suspended_branch.is_some() => Some(false),
+            Some(true) => self.has_landed(&facts.lane, history, &reflog).ok(),
+            not_integrated => not_integrated,
+        };
+        let notices = self.history_notices(facts, base, &reflog, facts.lane.path());
+        facts.notices.extend(notices);
+    }
+
+    fn reflog(&self, lane: &Lane, store: &Store) -> Result<Reflog> {
+        match lane.own_branch() {
+            Some(branch) => store.reflog(Some(branch)).map(Reflog::of_branch),
+            None if std::ptr::eq(store, &self.project.store) => Ok(Reflog::default()),
+            None => store.reflog(None).map(Reflog::of_detached_head),
+        }
+    }
+
+    fn has_landed(&self, lane: &Lane, history: &History, reflog: &Reflog) -> Result<bool> {
+        let provenance = Provenance {
+            reflog,
+            is_published: self.is_published(lane),
+            recorded_start: lane.field(Field::BaseSha).and_then(|it| it.parse().ok()),
+        };
+        self.historian.has_landed(history, &provenance)
+    }
+
+    fn add_lane_conflicts(&self, facts: &mut Facts) {
+        let _timer = Timer::of_phase("conflicts", facts.lane.path());
+        facts.knows_lane_conflicts = true;
+        let Some(ours) = facts
+            .history
+            .clone()
+            .filter(|it| it.is_integrated() != Some(true))
+        else {
+            return;
+        };
+        // A lane can be another's base.
+        let is_other =
+            |it: &&Lane| it.path() != facts.lane.path() && it.branch() != Some(&ours.base.name);
+        for other in Vec::from_iter(self.project.lanes.iter().filter(is_other)) {
+            let Some(head) = other.registration.head else {
+                continue;
+            };
+            let conflict = match self.history(other, head) {
+                Ok(theirs) if theirs.is_integrated() == Some(true) => continue,
+                Ok(theirs) => self.historian.conflict_between(&ours, &theirs),
+                Err(stop) if stop.is_cancellation() => Err(stop),
+                // With no base or no common history, the other lane cannot land beside this one.
+                Err(_) => continue,
+            };
+            let name = other.name.clone();
+            match conflict {
+                Ok(None) => {}
+                Ok(Some(paths)) => {
+                    let revision = other.branch().map_or(head.to_string(), ToString::to_string);
+                    facts.lane_conflicts.push(LaneConflict {
+                        name,
+                        revision,
+                        paths,
+                    });
+                }
+                Err(cause) if std::mem::take(&mut facts.knows_lane_conflicts) => {
+                    facts
+                        .notices
+                        .push(Notice::ConflictUnknown { lane: name, cause });
+                }
+                Err(_) => {}
+            }
+        }
+    }
+}

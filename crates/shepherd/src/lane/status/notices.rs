@@ -1,0 +1,111 @@
+//! What people should know about a lane or a repository, though it keeps nothing from landing.
+
+use std::path::{Path, PathBuf};
+
+use super::{Board, Facts, Operation};
+use crate::base::error::{Error, Result};
+use crate::base::refname::FullRef;
+use crate::git::{ReflogEntry, Tip};
+use crate::lane::history::{DroppedCommit, Reflog, RevertedCommit};
+use crate::lane::project::{Base, Leak, Upstream};
+
+#[derive(Clone, Debug)]
+pub(crate) enum Notice {
+    Stash(ReflogEntry),
+    DroppedCommit(DroppedCommit),
+    RevertsBase(RevertedCommit),
+    /// The lane's work is not proven to have landed, and its pushed branch has been deleted.
+    UpstreamGone(FullRef),
+    ConflictUnknown {
+        lane: String,
+        cause: Error,
+    },
+    BaseDiverged {
+        branch: Tip,
+        upstream: Upstream,
+    },
+    SharedConfig {
+        leak: Leak,
+        file: PathBuf,
+    },
+}
+
+impl Board<'_> {
+    pub(super) fn project_notices(&self, base: Option<&Base>) -> Vec<Notice> {
+        let file = self.project.store.shared_config_file();
+        let leaks = self.project.leaks().unwrap_or_default().iter().cloned();
+        let leaks = leaks.map(|leak| Notice::SharedConfig {
+            leak,
+            file: file.clone(),
+        });
+        let diverged = base.and_then(|base| {
+            let (branch, upstream) = (base.own.clone(), base.diverged()?.clone());
+            Some(Notice::BaseDiverged { branch, upstream })
+        });
+        leaks.chain(diverged).collect()
+    }
+
+    pub(super) fn stashes_on(&self, branch: Option<&FullRef>) -> Result<Vec<Notice>> {
+        let stashes = self.stashes.get_or_init(|| self.project.store.stashes());
+        let is_ours = |stash: &&ReflogEntry| {
+            branch.is_some_and(|it| stashed_on(&stash.subject) == it.branch_name())
+        };
+        let ours = stashes
+            .as_ref()
+            .map_err(Clone::clone)?
+            .iter()
+            .filter(is_ours);
+        Ok(ours.cloned().map(Notice::Stash).collect())
+    }
+
+    /// A notice that cannot be worked out, as in a partial clone, is left out.
+    pub(super) fn history_notices(
+        &self,
+        facts: &Facts,
+        base: &Base,
+        reflog: &Reflog,
+        top: &Path,
+    ) -> Vec<Notice> {
+        let mut notices = Vec::new();
+        let Some(history) = facts
+            .history
+            .as_ref()
+            .filter(|_| facts.operation() != Some(Operation::Rebase))
+        else {
+            return notices;
+        };
+        let tips = base.tips().into_iter().map(|it| it.commit);
+        let holders: Vec<_> = [history.head].into_iter().chain(tips).collect();
+        let dropped = self.historian.dropped_commits(reflog, &holders, top);
+        notices.extend(dropped.into_iter().flatten().map(Notice::DroppedCommit));
+
+        if facts.has_landed != Some(true) && facts.operation().is_none() {
+            let tracked = facts
+                .verdict
+                .changes()
+                .iter()
+                .filter(|it| !it.kind.is_untracked());
+            let uncommitted: Vec<_> = tracked.map(|it| &it.exact_path).collect();
+            let reverted = self
+                .historian
+                .reverted_commits(history, reflog, &uncommitted, top);
+            notices.extend(reverted.into_iter().flatten().map(Notice::RevertsBase));
+        }
+        let is_unproven = history.is_integrated() != Some(true);
+        let gone = facts
+            .gone_upstream
+            .clone()
+            .flatten()
+            .filter(|_| is_unproven);
+        notices.extend(gone.map(Notice::UpstreamGone));
+        notices
+    }
+}
+
+/// No branch has a colon in its name.
+fn stashed_on(subject: &str) -> Option<&str> {
+    let rest = subject
+        .strip_prefix("WIP on ")
+        .or_else(|| subject.strip_prefix("On "))?;
+    rest.split(':').next()
+}

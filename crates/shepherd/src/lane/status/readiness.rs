@@ -1,0 +1,237 @@
+//! Decides what keeps a lane from landing, and what to do next. Nothing here does I/O.
+
+use super::{Facts, Scope, Target};
+use crate::base::error::Error;
+use crate::base::git_path::GitPath;
+use crate::base::object_id::ObjectId;
+use crate::base::text::ShellCommand;
+use crate::inspect::{Change, ChangeKind};
+use crate::lane::evidence::{Check, CheckState};
+use crate::lane::history::Conflict;
+
+/// Keeps a command short enough to read. The next board names the rest.
+const MAX_PATHS: usize = 20;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Readiness {
+    /// Most urgent first, each with the action that helps.
+    pub obstacles: Vec<(Obstacle, Option<Action>)>,
+    pub is_ready: bool,
+    pub next: Option<Action>,
+}
+
+/// Why a lane is not ready.
+#[derive(Clone, Debug)]
+pub(crate) enum Obstacle {
+    /// Shepherd could not tell what is in the files.
+    UnknownWork(Error),
+    /// Shepherd could not find out something else.
+    Undetermined(Error),
+    Uncommitted {
+        may_be_hidden: bool,
+    },
+    OutOfScope(Vec<GitPath>),
+    Conflict(Conflict),
+    /// The state of the lane's checks, and the check that decides it.
+    Unverified(CheckState, Option<Check>),
+}
+
+/// What would help.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Action {
+    /// A command that came with an error.
+    Remedy(ShellCommand),
+    /// Show the lane with this name, file by file.
+    ShowDetails(String),
+    /// Show the uncommitted work, or make Git see it.
+    RevealWork,
+    /// Show the uncommitted work, and leave the index alone.
+    ShowWork,
+    /// No paths stand for all.
+    Stage {
+        submodule: Option<GitPath>,
+        paths: Vec<GitPath>,
+    },
+    Commit {
+        submodule: Option<GitPath>,
+    },
+    ShowPaths {
+        since: Option<ObjectId>,
+        paths: Vec<GitPath>,
+    },
+    ShowCommits {
+        fork: ObjectId,
+        head: ObjectId,
+    },
+    Merge(ObjectId),
+    Verify,
+    /// Land or, if the target is not open, take the step that opens it.
+    Land(Target),
+    Remove,
+}
+
+pub(crate) fn decide(facts: &Facts) -> Readiness {
+    let obstacles = obstacles(facts);
+    let is_ready = facts.is_integrated() == Some(false) && obstacles.is_empty();
+    let details = || Action::ShowDetails(facts.lane.name.clone());
+    let next = match (obstacles.first(), review_first(facts)) {
+        (None | Some((Obstacle::Conflict(_) | Obstacle::Unverified(..), _)), Some(review)) => {
+            Some(review)
+        }
+        (Some((_, action)), _) => Some(action.clone().unwrap_or_else(details)),
+        _ if facts.has_landed == Some(true) && !facts.lane.is_main => Some(Action::Remove),
+        _ if is_ready && !facts.is_shared_branch => facts
+            .target
+            .clone()
+            .filter(|it| *it != Target::NoBranch)
+            .map(Action::Land),
+        _ => None,
+    };
+    Readiness {
+        obstacles,
+        is_ready,
+        next,
+    }
+}
+
+impl Readiness {
+    /// What the lane's own agent is likely to have missed. Ordinary unfinished work is not among it.
+    pub fn oversights(&self) -> Vec<&(Obstacle, Option<Action>)> {
+        let mut missed = Vec::from_iter(self.obstacles.iter().filter(
+            |(obstacle, _)| match obstacle {
+                Obstacle::UnknownWork(_) | Obstacle::OutOfScope(_) => true,
+                Obstacle::Uncommitted { may_be_hidden } => *may_be_hidden,
+                Obstacle::Unverified(state, _) => *state == CheckState::Stale,
+                Obstacle::Undetermined(_) | Obstacle::Conflict(_) => false,
+            },
+        ));
+        missed.sort_by_key(|(it, _)| matches!(it, Obstacle::UnknownWork(_)));
+        missed
+    }
+}
+
+fn obstacles(facts: &Facts) -> Vec<(Obstacle, Option<Action>)> {
+    let remedy = |problem: &Error| problem.remedy.clone().map(Action::Remedy);
+    let doubts = facts
+        .verdict
+        .doubts()
+        .iter()
+        .map(|it| (Obstacle::UnknownWork(it.clone()), remedy(it)));
+    let problems = facts
+        .problems
+        .iter()
+        .map(|it| (Obstacle::Undetermined(it.clone()), remedy(it)));
+    let mut found: Vec<_> = doubts.chain(problems).collect();
+    found.extend(facts.target_conflict.iter().map(|it| conflict(facts, it)));
+
+    // Hidden work comes before all else that is known, since nothing else will show it.
+    let changes = facts.verdict.changes();
+    let may_be_hidden = changes.iter().any(|it| it.hidden != Some(false));
+    let work = (!changes.is_empty()).then(|| {
+        (
+            Obstacle::Uncommitted { may_be_hidden },
+            Some(save_work(facts, may_be_hidden)),
+        )
+    });
+    let mut work_and_scope = [work, out_of_scope(facts)];
+    if !may_be_hidden {
+        work_and_scope.reverse();
+    }
+    found.extend(work_and_scope.into_iter().flatten());
+
+    if facts.is_integrated() == Some(false) {
+        found.extend(facts.base_conflict().map(|it| conflict(facts, it)));
+        found.extend(unverified(facts));
+    }
+    found
+}
+
+pub(super) fn unverified(facts: &Facts) -> Option<(Obstacle, Option<Action>)> {
+    let (state, check) = (facts.evidence.state, facts.evidence.decisive().cloned());
+    (state != CheckState::Passed)
+        .then_some((Obstacle::Unverified(state, check), Some(Action::Verify)))
+}
+
+/// A branch that was deleted on its remote has most often been merged there in some altered form.
+/// Merging it again would bring back what review took out, so a person has to look.
+fn review_first(facts: &Facts) -> Option<Action> {
+    let history = facts
+        .history
+        .as_ref()
+        .filter(|it| it.is_integrated() != Some(true))?;
+    let is_gone = matches!(facts.gone_upstream, Some(Some(_)));
+    is_gone.then_some(Action::ShowCommits {
+        fork: history.fork,
+        head: history.head,
+    })
+}
+
+fn conflict(facts: &Facts, conflict: &Conflict) -> (Obstacle, Option<Action>) {
+    let may_merge = !conflict.is_stale && !facts.is_shared_branch && facts.operation().is_none();
+    let merge = may_merge.then_some(Action::Merge(conflict.with.commit));
+    (
+        Obstacle::Conflict(conflict.clone()),
+        review_first(facts).or(merge),
+    )
+}
+
+fn save_work(facts: &Facts, may_be_hidden: bool) -> Action {
+    let changes = facts.verdict.changes();
+    let needs_a_look = |it: &Change| {
+        it.kind.is_operation()
+            || matches!(
+                it.kind,
+                ChangeKind::Conflicted | ChangeKind::NestedRepository
+            )
+    };
+    if facts.is_shared_branch {
+        return if may_be_hidden {
+            Action::ShowDetails(facts.lane.name.clone())
+        } else {
+            Action::ShowWork
+        };
+    } else if may_be_hidden || facts.checkout.has_new_link || changes.iter().any(needs_a_look) {
+        return Action::RevealWork;
+    }
+    // Work in a submodule has to be committed there first.
+    let submodules = changes.iter().filter_map(|it| it.exact_submodule.as_ref());
+    let submodule = submodules.max_by_key(|it| it.len()).cloned();
+    let beside = || changes.iter().filter(|it| it.exact_submodule == submodule);
+    let unstaged = || beside().filter(|it| it.kind != ChangeKind::Staged);
+    if unstaged().next().is_none() {
+        return Action::Commit { submodule };
+    }
+    // Staging again would overwrite a version that only the index holds.
+    let is_staged = |path: &GitPath| {
+        let start = changes.partition_point(|it| it.path < path.to_string());
+        let mut same = changes[start..]
+            .iter()
+            .take_while(|it| it.exact_path == *path);
+        same.any(|it| it.kind == ChangeKind::Staged)
+    };
+    if unstaged().any(|it| is_staged(&it.exact_path)) {
+        return Action::ShowWork;
+    }
+    let named = if facts.checkout.holds_lanes && submodule.is_none() {
+        MAX_PATHS
+    } else {
+        0
+    };
+    let paths = unstaged().take(named).map(Change::inner_path).collect();
+    Action::Stage { submodule, paths }
+}
+
+fn out_of_scope(facts: &Facts) -> Option<(Obstacle, Option<Action>)> {
+    let Scope::Outside(outside) = &facts.scope else {
+        return None;
+    };
+    let paths: Vec<_> = outside.iter().take(MAX_PATHS).cloned().collect();
+    let history = facts.history.as_ref();
+    let committed =
+        history.filter(|it| paths.iter().any(|path| it.changed.files.contains_key(path)));
+    let show = Action::ShowPaths {
+        since: committed.map(|it| it.fork),
+        paths,
+    };
+    Some((Obstacle::OutOfScope(outside.clone()), Some(show)))
+}

@@ -1,0 +1,78 @@
+//! Whether the branch that a lane is meant for can take a landing now.
+
+use std::path::PathBuf;
+
+use super::Board;
+use crate::base::refname::FullRef;
+use crate::git::Tip;
+use crate::lane::project::{Base, Upstream};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Target {
+    /// `into` is the branch, if `land` has to be told.
+    Open {
+        into: Option<FullRef>,
+    },
+    /// The branch lacks commits of its upstream, and can be fast-forwarded.
+    Behind {
+        branch: FullRef,
+        upstream: Tip,
+        checkout: Option<PathBuf>,
+    },
+    Diverged {
+        branch: Tip,
+        upstream: Tip,
+    },
+    /// The worktree with this name has the branch checked out, and is in no state to be updated.
+    Occupied {
+        lane: String,
+    },
+    /// Only a remote has the branch.
+    RemoteOnly(FullRef),
+    /// A tag, for one.
+    NoBranch,
+}
+
+impl Board<'_> {
+    pub fn target(&self, base: &Base, is_named: bool) -> Target {
+        let branch = base.own.name.clone();
+        if branch.is_remote() {
+            return Target::RemoteOnly(branch);
+        } else if branch.branch_name().is_none() {
+            return Target::NoBranch;
+        } else if let Some(Upstream { tip, .. }) = base.diverged() {
+            return Target::Diverged {
+                branch: base.own.clone(),
+                upstream: tip.clone(),
+            };
+        }
+        let holder = self
+            .project
+            .lanes
+            .iter()
+            .find(|it| it.own_branch() == Some(&branch));
+        if let Some(lane) = holder {
+            let verdict = &self.inspection(lane).verdict;
+            let is_misled = lane.is_main && self.project.hiding_leak().is_some();
+            let has_work = verdict.changes().iter().any(|it| !it.kind.is_untracked());
+            if is_misled || has_work || verdict.dirty().is_none() {
+                return Target::Occupied {
+                    lane: lane.name.clone(),
+                };
+            }
+        }
+        match base.newer.clone() {
+            Some(Upstream { tip: upstream, .. }) => {
+                let checkout = holder.map(|it| it.path().to_owned());
+                Target::Behind {
+                    branch,
+                    upstream,
+                    checkout,
+                }
+            }
+            None => Target::Open {
+                into: is_named.then_some(branch),
+            },
+        }
+    }
+}
