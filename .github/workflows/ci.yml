@@ -73,4 +73,4 @@ jobs:
         with:
           persist-credentials: false
       - run: cargo test --locked --lib
-      - run: "cargo test --locked --test suite task::"
+      - run: ".ci/test suite task::"

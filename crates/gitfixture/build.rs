@@ -1,18 +1,11 @@
 //! Looks for optional tools, so that a test that lacks one is compiled as ignored.
 
+#[allow(dead_code, reason = "the scenario runner looks for its own tools")]
 #[path = "src/tools.rs"]
 mod tools;
 
 fn main() {
-    // rstest lists the scenario files at compile time, and would miss a new one.
-    println!("cargo::rerun-if-changed=../../scenarios");
-    for variable in [
-        "PATH",
-        "NODE_PATH",
-        tools::NODE,
-        tools::CURRENT_GIT,
-        tools::OLD_GIT,
-    ] {
+    for variable in ["PATH", "NODE_PATH", tools::NODE, tools::OLD_GIT] {
         println!("cargo::rerun-if-env-changed={variable}");
     }
     let unshare = std::process::Command::new("unshare")
@@ -28,8 +21,6 @@ fn main() {
         ("has_gh", has_packages && which::which("gh").is_ok()),
         ("has_tmux", has_tmux),
         ("has_peers", has_tmux && has_packages),
-        ("has_lfs", which::which("git-lfs").is_ok()),
-        ("has_current_git", tools::current_git().is_some()),
         ("has_user_namespaces", has_namespaces),
         (
             "has_root",

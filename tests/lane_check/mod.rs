@@ -2,5 +2,4 @@ mod advice;
 mod command_line;
 mod findings;
 mod properties;
-mod scenarios;
 mod stopping;

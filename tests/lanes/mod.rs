@@ -3,4 +3,3 @@ mod concurrency;
 mod content_id;
 mod receipts;
 mod records;
-mod scenarios;

@@ -1,12 +1,12 @@
 //! What the tests of every command share.
 
+pub mod carrier;
 pub mod edits;
 pub mod model;
 pub mod peers;
 pub mod processes;
 mod read_only;
 mod schemas;
-pub mod story;
 mod terminal;
 
 use std::ffi::OsString;

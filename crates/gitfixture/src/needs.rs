@@ -22,14 +22,6 @@ macro_rules! gate {
 }
 
 gate! {
-    /// Wraps tests that need `git-lfs` on `PATH`.
-    needs_lfs, has_lfs, "needs git-lfs", $
-}
-gate! {
-    /// Wraps tests that need [`current_git`](crate::current_git).
-    needs_current_git, has_current_git, "needs Git 2.54 or later", $
-}
-gate! {
     /// Wraps tests that need [`old_git`](crate::old_git).
     needs_old_git, has_old_git, "needs Git 2.39 or earlier", $
 }

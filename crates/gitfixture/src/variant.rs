@@ -1,5 +1,7 @@
 //! The kinds of repository that every scenario should hold for.
 
+use std::fmt;
+
 /// The object format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Hash {
@@ -39,6 +41,22 @@ pub struct Variant {
     pub refs: Refs,
     /// Where the lane is checked out.
     pub layout: Layout,
+}
+
+/// As in `sha1-files-linked`.
+impl fmt::Display for Variant {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let layout = match self.layout {
+            Layout::Main => "main",
+            Layout::Linked => "linked",
+        };
+        write!(
+            formatter,
+            "{}-{}-{layout}",
+            self.hash.name(),
+            self.refs.name()
+        )
+    }
 }
 
 impl Hash {

@@ -7,12 +7,16 @@ use gitfixture::{Fixture, Step};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Ran;
+use crate::needs::Need;
+use crate::support::{self, Ran};
+use crate::trial::note;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Story {
     about: String,
+    #[serde(default, rename = "needs")]
+    _needs: Vec<Need>,
     steps: Vec<Step>,
     then: Vec<Turn>,
 }
@@ -70,9 +74,10 @@ enum PlainGit {
     Orphans(String),
 }
 
-pub fn play(path: &Path, mut fixture: Fixture) {
-    let story: Story = super::load_scenario(path);
-    println!("{}: {}", path.display(), story.about);
+pub fn play(path: &Path, new_fixture: &dyn Fn() -> Fixture) {
+    let mut fixture = new_fixture();
+    let story: Story = support::load_scenario(path);
+    note(&story.about);
     fixture.steps(&story.steps);
     for turn in &story.then {
         take(turn, fixture.steps(&turn.steps));
@@ -84,18 +89,18 @@ fn take(turn: &Turn, fixture: &mut Fixture) {
         Some(args) => args.iter().map(String::as_str).collect(),
         None => vec!["status", "--json"],
     };
-    let run = || super::shepherd(fixture, &args);
+    let run = || support::shepherd(fixture, &args);
     let ran = match &turn.writes {
-        _ if turn.removes => super::changing_only_by(fixture, "remove", run),
-        None => super::without_writing(fixture, run),
-        Some(allowed) => super::writing_only_under(fixture, allowed, run),
+        _ if turn.removes => support::changing_only_by(fixture, "remove", run),
+        None => support::without_writing(fixture, run),
+        Some(allowed) => support::writing_only_under(fixture, allowed, run),
     };
-    println!(
+    note(format!(
         "$ shepherd {}\n{}{}",
         args.join(" "),
         ran.stdout,
         ran.stderr
-    );
+    ));
 
     let expand = |text: &str| fixture.expand(text).into_string().unwrap();
     assert_eq!(ran.code, turn.exit, "exit code of {args:?}: {}", ran.stderr);
@@ -123,9 +128,9 @@ fn take(turn: &Turn, fixture: &mut Fixture) {
         assert_eq!(fixture.read(path), *text, "{path}");
     }
     if turn.follow_advice {
-        for command in super::column(&ran.json()["diagnostics"], "command") {
+        for command in support::column(&ran.json()["diagnostics"], "command") {
             let mut shell = fixture.command("sh");
-            let followed = super::run(
+            let followed = support::run(
                 shell
                     .args(["-c", command])
                     .env("GIT_EDITOR", "echo saved >"),
@@ -166,7 +171,7 @@ fn run_script(fixture: &Fixture, planned: &Ran, stops: Option<&str>) {
     let plan = planned.json();
     let [script, into, tree] = ["script", "into", "tree"].map(|key| plan[key].as_str().unwrap());
     let before = fixture.snapshot();
-    let ran = super::run(fixture.command("sh").args(["-c", script]).current_dir("/"));
+    let ran = support::run(fixture.command("sh").args(["-c", script]).current_dir("/"));
     match stops {
         Some(text) => {
             assert!(ran.code != 0 && ran.stderr.contains(text), "{ran:?}");
@@ -178,7 +183,7 @@ fn run_script(fixture: &Fixture, planned: &Ran, stops: Option<&str>) {
                 fixture.git(["rev-parse", &format!("{into}^{{tree}}")]),
                 tree
             );
-            for head in super::column(&plan["merges"], "head") {
+            for head in support::column(&plan["merges"], "head") {
                 fixture.git(["merge-base", "--is-ancestor", head, into]);
             }
         }
@@ -188,7 +193,7 @@ fn run_script(fixture: &Fixture, planned: &Ran, stops: Option<&str>) {
 fn remove_with_plain_git(fixture: &Fixture, expected: &PlainGit) {
     let git = |args: &[&str]| {
         let args = args.iter().map(|arg| fixture.expand(arg));
-        super::run(
+        support::run(
             fixture
                 .command("git")
                 .args(args)

@@ -1,22 +1,22 @@
-//! Runs every file under `scenarios/lane-check` on every kind of repository.
+//! A file under `scenarios/lane-check`: one state of one lane, and the right verdict.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use gitfixture::Hash::{Sha1, Sha256};
-use gitfixture::Layout::{Linked, Main};
-use gitfixture::Refs::{Files, Reftable};
-use gitfixture::{Fixture, Hash, Layout, Refs, Step, Variant};
-use rstest::rstest;
+use gitfixture::{Fixture, Step};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::needs::Need;
 use crate::support::{self, Ran, SHEPHERD};
+use crate::trial::note;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Scenario {
     about: String,
+    #[serde(default, rename = "needs")]
+    _needs: Vec<Need>,
     steps: Vec<Step>,
     /// Flags to give instead of the true ones, or beside them.
     #[serde(default)]
@@ -62,65 +62,10 @@ enum GitStatus {
     NotRun,
 }
 
-#[rstest]
-fn anywhere(
-    #[base_dir = "../../scenarios/lane-check"]
-    #[files("*/*.toml")]
-    #[exclude(r"^(lfs|current-git)/|\.(linked|main)\.toml$")]
-    path: PathBuf,
-    #[values(Sha1, Sha256)] hash: Hash,
-    #[values(Files, Reftable)] refs: Refs,
-    #[values(Main, Linked)] layout: Layout,
-) {
-    check(&path, Fixture::new(Variant { hash, refs, layout }));
-}
-
-#[rstest]
-fn in_one_layout(
-    #[base_dir = "../../scenarios/lane-check"]
-    #[files("*/*.linked.toml")]
-    #[files("*/*.main.toml")]
-    path: PathBuf,
-    #[values(Sha1, Sha256)] hash: Hash,
-    #[values(Files, Reftable)] refs: Refs,
-) {
-    let is_main = path.to_string_lossy().ends_with(".main.toml");
-    let layout = if is_main { Main } else { Linked };
-    check(&path, Fixture::new(Variant { hash, refs, layout }));
-}
-
-gitfixture::needs_lfs! {
-    #[rstest]
-    fn with_lfs(
-        #[base_dir = "../../scenarios/lane-check/lfs"]
-        #[files("*.toml")]
-        path: PathBuf,
-        #[values(Sha1, Sha256)] hash: Hash,
-        #[values(Files, Reftable)] refs: Refs,
-        #[values(Main, Linked)] layout: Layout,
-    ) {
-        check(&path, Fixture::new(Variant { hash, refs, layout }));
-    }
-}
-
-gitfixture::needs_current_git! {
-    #[rstest]
-    fn with_current_git(
-        #[base_dir = "../../scenarios/lane-check/current-git"]
-        #[files("*.toml")]
-        path: PathBuf,
-        #[values(Sha1, Sha256)] hash: Hash,
-        #[values(Files, Reftable)] refs: Refs,
-        #[values(Main, Linked)] layout: Layout,
-    ) {
-        let git = gitfixture::current_git().expect("a current Git");
-        check(&path, Fixture::with_git(git, Variant { hash, refs, layout }));
-    }
-}
-
-fn check(path: &Path, mut fixture: Fixture) {
+pub fn check(path: &Path, new_fixture: &dyn Fn() -> Fixture) {
+    let mut fixture = new_fixture();
     let scenario: Scenario = support::load_scenario(path);
-    println!("{}: {}", path.display(), scenario.about);
+    note(&scenario.about);
     fixture.steps(&scenario.steps).enter("{lane}");
     let expect = &scenario.expect;
 
@@ -157,7 +102,7 @@ fn lane_check(fixture: &Fixture, scenario: &Scenario, extra: &[&str]) -> Ran {
 }
 
 fn assert_report(fixture: &Fixture, ran: &Ran, expect: &Expect, require_clean: bool) {
-    println!("{}", ran.stdout);
+    note(&ran.stdout);
     let report = ran.json();
     let (dirty, untracked) = (&report["dirty"], &report["untracked"]);
     let mut codes = expect.codes.clone();

@@ -1,0 +1,129 @@
+//! Runs every file under `scenarios/`. The files are found at run time, so none needs a rebuild.
+//!
+//! A test's name is its file's, then the way it runs: `lanes/board/detached::sha1-files-linked`.
+
+mod carrier;
+mod lane_check;
+mod needs;
+mod story;
+#[allow(
+    dead_code,
+    unused_imports,
+    reason = "the other test binary uses the rest"
+)]
+#[path = "../support/mod.rs"]
+mod support;
+mod trial;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use gitfixture::Hash::{Sha1, Sha256};
+use gitfixture::Layout::{Linked, Main};
+use gitfixture::Refs::{Files, Reftable};
+use gitfixture::{Fixture, Hash, Layout, Refs, Variant};
+use libtest_mimic::{Arguments, Trial};
+use needs::Need;
+use walkdir::WalkDir;
+
+fn main() -> ExitCode {
+    let mut arguments = Arguments::from_args();
+    let threads = std::env::var("RUST_TEST_THREADS").ok();
+    arguments.test_threads = (arguments.test_threads).or(threads.and_then(|it| it.parse().ok()));
+    trial::capture_output(!arguments.nocapture);
+
+    // nextest starts a process for each test, which should not parse every file.
+    let only = arguments.filter.as_ref().filter(|_| arguments.exact);
+    let files = find_files().filter(|(name, _)| only.is_none_or(|it| it.starts_with(name)));
+    let trials = files.flat_map(|(name, path)| File::read(name, path).trials());
+    libtest_mimic::run(&arguments, trials.collect()).exit_code()
+}
+
+fn find_files() -> impl Iterator<Item = (String, PathBuf)> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../scenarios");
+    let entries = WalkDir::new(&root).sort_by_file_name().into_iter();
+    entries.filter_map(move |entry| {
+        let path = entry.unwrap().into_path();
+        let name = path.strip_prefix(&root).unwrap().to_string_lossy();
+        Some((name.strip_suffix(".toml")?.to_owned(), path))
+    })
+}
+
+struct File {
+    name: String,
+    path: PathBuf,
+    needs: Vec<Need>,
+}
+
+/// Checks a file against fixtures that the second argument builds.
+type Check = fn(&Path, &dyn Fn() -> Fixture);
+
+impl File {
+    fn read(name: String, path: PathBuf) -> Self {
+        let needs = Need::stated_in(&path);
+        Self { name, path, needs }
+    }
+
+    fn trials(&self) -> Vec<Trial> {
+        let (name, path) = (self.name.clone(), self.path.clone());
+        match self.name.split('/').next() {
+            Some("lane-check") => self.lane_check_trials(),
+            Some("lanes" | "remove") => self.story_trials(),
+            Some("carrier") => vec![trial::new(name, move || carrier::check(&path))],
+            _ => vec![trial::new(name, || panic!("no runner reads this folder"))],
+        }
+    }
+
+    fn lane_check_trials(&self) -> Vec<Trial> {
+        let layouts: &[Layout] = match self.name.rsplit_once('.') {
+            Some((_, "main")) => &[Main],
+            Some((_, "linked")) => &[Linked],
+            _ => &[Linked, Main],
+        };
+        let mut trials = Vec::new();
+        for (hash, refs) in [
+            (Sha1, Files),
+            (Sha1, Reftable),
+            (Sha256, Files),
+            (Sha256, Reftable),
+        ] {
+            let kinds = layouts.iter().map(|layout| variant(hash, refs, *layout));
+            trials.extend(kinds.map(|kind| self.on_variant(kind, lane_check::check)));
+        }
+        let newest = variant(Sha256, Reftable, layouts[0]);
+        trials.extend(self.on_git(Need::CurrentGit, newest, lane_check::check));
+        trials
+    }
+
+    fn story_trials(&self) -> Vec<Trial> {
+        let plain = Variant::default();
+        let mut trials = vec![
+            self.on_variant(plain, story::play),
+            self.on_variant(variant(Sha256, Reftable, Linked), story::play),
+        ];
+        trials.extend(self.on_git(Need::CurrentGit, plain, story::play));
+        trials
+    }
+
+    fn on_variant(&self, variant: Variant, check: Check) -> Trial {
+        self.trial(&variant.to_string(), None, variant, check)
+    }
+
+    /// A file that names its own Git runs with no other.
+    fn on_git(&self, git: Need, variant: Variant, check: Check) -> Option<Trial> {
+        let is_free = !self.needs.iter().any(|need| need.is_git());
+        is_free.then(|| self.trial(git.name(), Some(git), variant, check))
+    }
+
+    fn trial(&self, way: &str, git: Option<Need>, variant: Variant, check: Check) -> Trial {
+        let needs = Vec::from_iter(self.needs.iter().copied().chain(git));
+        let is_ignored = needs.iter().any(|need| need.program().is_none());
+        let path = self.path.clone();
+        let run = move || check(&path, &|| needs::fixture(&needs, variant));
+        trial::new(format!("{}::{way}", self.name), run).with_ignored_flag(is_ignored)
+    }
+}
+
+fn variant(hash: Hash, refs: Refs, layout: Layout) -> Variant {
+    Variant { hash, refs, layout }
+}
