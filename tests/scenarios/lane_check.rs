@@ -7,7 +7,9 @@ use gitfixture::{Fixture, Step};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::advice::{self, Reader};
 use crate::needs::Need;
+use crate::pattern::expanded;
 use crate::support::{self, Ran, SHEPHERD};
 use crate::trial::note;
 
@@ -24,6 +26,19 @@ struct Scenario {
     #[serde(default)]
     env: BTreeMap<String, String>,
     expect: Expect,
+    /// The board's answer, where it is not that of `lane-check`.
+    board: Option<OnBoard>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct OnBoard {
+    verdict: Verdict,
+    /// By default, those of `expect`.
+    changes: Option<Vec<String>>,
+    /// Why the verdict is unknown.
+    #[serde(default)]
+    codes: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -63,10 +78,7 @@ enum GitStatus {
 }
 
 pub fn check(path: &Path, new_fixture: &dyn Fn() -> Fixture) {
-    let mut fixture = new_fixture();
-    let scenario: Scenario = support::load_scenario(path);
-    note(&scenario.about);
-    fixture.steps(&scenario.steps).enter("{lane}");
+    let (scenario, fixture) = set_up(path, new_fixture);
     let expect = &scenario.expect;
 
     // Two runs cover both hashing modes and both answers to dirty work.
@@ -74,10 +86,7 @@ pub fn check(path: &Path, new_fixture: &dyn Fn() -> Fixture) {
         let strict = lane_check(&fixture, &scenario, &["--require-clean"]);
         (strict, lane_check(&fixture, &scenario, &["--hashing=git"]))
     };
-    let (strict, lenient) = match &expect.filter_writes {
-        None => support::without_writing(&fixture, both_runs),
-        Some(allowed) => support::writing_only_under(&fixture, allowed, both_runs),
-    };
+    let (strict, lenient) = expect.watching(&fixture, both_runs);
     assert_report(&fixture, &strict, expect, true);
     assert_report(&fixture, &lenient, expect, false);
 
@@ -88,6 +97,72 @@ pub fn check(path: &Path, new_fixture: &dyn Fn() -> Fixture) {
             None => GitStatus::Fails,
         };
         assert_eq!(status, expect.git_status, "plain git status");
+    }
+}
+
+/// The same state through `status`, which also runs on a Git that `lane-check` refuses.
+pub fn check_on_board(path: &Path, new_fixture: &dyn Fn() -> Fixture) {
+    let (scenario, fixture) = set_up(path, new_fixture);
+    let expect = &scenario.expect;
+    let env = scenario.env.iter();
+    let reader = Reader {
+        fixture: &fixture,
+        folder: fixture.main().into(),
+        env: env
+            .map(|(name, value)| (name.clone(), fixture.expand(value)))
+            .collect(),
+        status: vec!["status".into(), "--json".into()],
+    };
+    let board = expect.watching(&fixture, || reader.board());
+    note(format!("{board:#}"));
+    let row = advice::rows(&board).find(|row| row["worktree"] == expanded(&fixture, "{lane}"));
+    let row = row.expect("the lane's row");
+
+    let (verdict, changes, codes) = match &scenario.board {
+        Some(board) => (
+            board.verdict,
+            board.changes.as_ref().unwrap_or(&expect.changes),
+            &board.codes,
+        ),
+        None => (expect.verdict, &expect.changes, &expect.codes),
+    };
+    let dirty = match verdict {
+        Verdict::Unknown => None,
+        Verdict::Mismatch => Some(!changes.is_empty()),
+        Verdict::Clean | Verdict::Dirty => Some(verdict == Verdict::Dirty),
+    };
+    assert_eq!(row["dirty"], json!(dirty), "dirty");
+    assert_eq!(support::spelled(&row["changes"]), *changes);
+    if verdict == Verdict::Unknown {
+        let found = support::column(&row["diagnostics"], "code");
+        assert_eq!(found.first().copied(), codes.first().map(String::as_str));
+        assert_eq!(row["ready"], false);
+    }
+    if row["next"].is_string() {
+        reader.follow(&board, row);
+    }
+}
+
+pub fn differs_on_board(path: &Path) -> bool {
+    let text = std::fs::read_to_string(path).unwrap_or_default();
+    text.parse()
+        .is_ok_and(|file: toml::Table| file.contains_key("board"))
+}
+
+fn set_up(path: &Path, new_fixture: &dyn Fn() -> Fixture) -> (Scenario, Fixture) {
+    let scenario: Scenario = support::load_scenario(path);
+    note(&scenario.about);
+    let mut fixture = new_fixture();
+    fixture.steps(&scenario.steps).enter("{lane}");
+    (scenario, fixture)
+}
+
+impl Expect {
+    fn watching<T>(&self, fixture: &Fixture, work: impl FnOnce() -> T) -> T {
+        match &self.filter_writes {
+            None => support::without_writing(fixture, work),
+            Some(allowed) => support::writing_only_under(fixture, allowed, work),
+        }
     }
 }
 

@@ -2,9 +2,11 @@
 //!
 //! A test's name is its file's, then the way it runs: `lanes/board/detached::sha1-files-linked`.
 
+mod advice;
 mod carrier;
 mod lane_check;
 mod needs;
+mod pattern;
 mod story;
 #[allow(
     dead_code,
@@ -68,9 +70,8 @@ impl File {
         let (name, path) = (self.name.clone(), self.path.clone());
         match self.name.split('/').next() {
             Some("lane-check") => self.lane_check_trials(),
-            Some("lanes" | "remove") => self.story_trials(),
             Some("carrier") => vec![trial::new(name, move || carrier::check(&path))],
-            _ => vec![trial::new(name, || panic!("no runner reads this folder"))],
+            _ => self.story_trials(),
         }
     }
 
@@ -92,6 +93,11 @@ impl File {
         }
         let newest = variant(Sha256, Reftable, layouts[0]);
         trials.extend(self.on_git(Need::CurrentGit, newest, lane_check::check));
+        let plain = variant(Sha1, Files, layouts[0]);
+        trials.extend(self.on_git(Need::OldGit, plain, lane_check::check_on_board));
+        if lane_check::differs_on_board(&self.path) {
+            trials.push(self.trial("board", None, plain, lane_check::check_on_board));
+        }
         trials
     }
 
@@ -102,6 +108,7 @@ impl File {
             self.on_variant(variant(Sha256, Reftable, Linked), story::play),
         ];
         trials.extend(self.on_git(Need::CurrentGit, plain, story::play));
+        trials.extend(self.on_git(Need::OldGit, plain, story::play));
         trials
     }
 

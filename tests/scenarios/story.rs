@@ -1,13 +1,16 @@
 //! Scenarios of several lanes and several commands: steps, then runs with what each must give.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::Path;
 
 use gitfixture::{Fixture, Step};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::advice::{self, Reader};
 use crate::needs::Need;
+use crate::pattern::{assert_fits, expanded};
 use crate::support::{self, Ran};
 use crate::trial::note;
 
@@ -17,6 +20,9 @@ struct Story {
     about: String,
     #[serde(default, rename = "needs")]
     _needs: Vec<Need>,
+    /// Variables for every run of Shepherd, and for its advice.
+    #[serde(default)]
+    env: BTreeMap<String, String>,
     steps: Vec<Step>,
     then: Vec<Turn>,
 }
@@ -28,26 +34,40 @@ struct Turn {
     steps: Vec<Step>,
     /// Shepherd's arguments. With none, it is `status --json`.
     run: Option<Vec<String>>,
+    /// Variables for this run, beside the story's.
+    #[serde(default)]
+    env: BTreeMap<String, String>,
+    stdin: Option<String>,
     #[serde(default)]
     exit: i32,
     /// The path inside `{repos}` below which this run may write.
     writes: Option<String>,
-    stdout: Option<String>,
-    #[serde(default)]
-    stderr_has: Vec<String>,
-    /// Keys that the JSON report must have. The string "null" stands for null.
-    report: Option<Value>,
-    /// The same for rows of the board, by name.
-    #[serde(default)]
-    lanes: BTreeMap<String, Value>,
-    /// Runs the script of `land --json`, after these further steps.
-    script: Option<Script>,
-    /// This run removes the lane, with one `git worktree remove`.
+    /// The run's one mutating Git call is `git worktree` with this verb.
+    git_worktree: Option<String>,
+    /// This run removes `{lane}`, with one `git worktree remove`.
     #[serde(default)]
     removes: bool,
-    /// Afterwards, these files must hold these texts.
+    /// New placeholders, each for `stdout` or for a JSON pointer into the report.
     #[serde(default)]
-    files: BTreeMap<String, String>,
+    remember: BTreeMap<String, String>,
+    /// A [pattern](crate::pattern), as are the values down to `git`.
+    stdout: Option<Value>,
+    #[serde(default)]
+    stderr_has: Vec<String>,
+    report: Option<Value>,
+    /// Rows of the board, by name.
+    #[serde(default)]
+    lanes: BTreeMap<String, Value>,
+    /// Afterwards, the texts of files. An absent file is null.
+    #[serde(default)]
+    files: BTreeMap<String, Value>,
+    /// Afterwards, what Git commands print. A failure is null.
+    #[serde(default)]
+    git: BTreeMap<String, Value>,
+    /// Runs the `next` of this row for real, before `files` and `git` are looked at.
+    follow: Option<String>,
+    /// Runs the script of `land --json` at the same point.
+    script: Option<Script>,
     /// Afterwards, runs the command of each diagnostic in the report.
     #[serde(default)]
     follow_advice: bool,
@@ -80,53 +100,41 @@ pub fn play(path: &Path, new_fixture: &dyn Fn() -> Fixture) {
     note(&story.about);
     fixture.steps(&story.steps);
     for turn in &story.then {
-        take(turn, fixture.steps(&turn.steps));
+        fixture.steps(&turn.steps);
+        let env = story.env.iter().chain(&turn.env);
+        let env = env
+            .map(|(name, value)| (name.clone(), fixture.expand(value)))
+            .collect();
+        take(turn, &mut fixture, env);
     }
 }
 
-fn take(turn: &Turn, fixture: &mut Fixture) {
+fn take(turn: &Turn, fixture: &mut Fixture, env: BTreeMap<String, OsString>) {
     let args = match &turn.run {
-        Some(args) => args.iter().map(String::as_str).collect(),
-        None => vec!["status", "--json"],
+        Some(args) => args.iter().map(|arg| fixture.expand(arg)).collect(),
+        None => vec!["status".into(), "--json".into()],
     };
-    let run = || support::shepherd(fixture, &args);
-    let ran = match &turn.writes {
-        _ if turn.removes => support::changing_only_by(fixture, "remove", run),
-        None => support::without_writing(fixture, run),
-        Some(allowed) => support::writing_only_under(fixture, allowed, run),
-    };
-    note(format!(
-        "$ shepherd {}\n{}{}",
-        args.join(" "),
-        ran.stdout,
-        ran.stderr
-    ));
-
-    let expand = |text: &str| fixture.expand(text).into_string().unwrap();
+    let ran = run(turn, fixture, &args, &env);
+    note(format!("$ shepherd {args:?}\n{}{}", ran.stdout, ran.stderr));
     assert_eq!(ran.code, turn.exit, "exit code of {args:?}: {}", ran.stderr);
-    if let Some(stdout) = &turn.stdout {
-        assert_eq!(ran.stdout, expand(stdout));
+    for (name, source) in &turn.remember {
+        let value = match source.as_str() {
+            "stdout" => json!(ran.stdout.trim_end_matches('\n')),
+            pointer => ran.json().pointer(pointer).expect(pointer).clone(),
+        };
+        fixture.remember(name, value.as_str().expect("a text to remember"));
     }
-    for text in &turn.stderr_has {
-        assert!(
-            ran.stderr.contains(&expand(text)),
-            "no {text:?} in: {}",
-            ran.stderr
-        );
+    assert_output(turn, fixture, &ran);
+
+    let is_board = ran.code == 0 && args.first().is_some_and(|it| it == "status");
+    assert!(is_board || turn.follow.is_none(), "no board to follow");
+    if is_board {
+        hold_to_advice(turn, fixture, &ran, args, env);
     }
-    if let Some(report) = &turn.report {
-        assert_includes(fixture, &ran.json(), report, "report");
+    if let Some(script) = &turn.script {
+        run_script(fixture.steps(&script.after), &ran, script.stops.as_deref());
     }
-    for (name, expected) in &turn.lanes {
-        let board = ran.json();
-        let mut rows = board["lanes"].as_array().unwrap().iter();
-        let row = rows.find(|row| row["name"] == expand(name));
-        assert_includes(fixture, row.expect("a row of that name"), expected, name);
-    }
-    assert!(!turn.removes || !fixture.lane().exists());
-    for (path, text) in &turn.files {
-        assert_eq!(fixture.read(path), *text, "{path}");
-    }
+    assert_state(turn, fixture);
     if turn.follow_advice {
         for command in support::column(&ran.json()["diagnostics"], "command") {
             let mut shell = fixture.command("sh");
@@ -141,29 +149,87 @@ fn take(turn: &Turn, fixture: &mut Fixture) {
     if let Some(expected) = &turn.plain_git {
         remove_with_plain_git(fixture, expected);
     }
-    if let Some(script) = &turn.script {
-        run_script(fixture.steps(&script.after), &ran, script.stops.as_deref());
+}
+
+fn run(turn: &Turn, fixture: &Fixture, args: &[OsString], env: &BTreeMap<String, OsString>) -> Ran {
+    let mut command = fixture.command(support::SHEPHERD);
+    if let Some(text) = &turn.stdin {
+        let path = fixture.path("{home}/stdin");
+        std::fs::write(&path, fixture.expand(text).as_encoded_bytes()).unwrap();
+        command.stdin(std::fs::File::open(path).unwrap());
+    }
+    let run = || support::run(command.args(args).envs(env));
+    let verb = (turn.git_worktree.as_deref()).or(turn.removes.then_some("remove"));
+    match (verb, &turn.writes) {
+        (Some(verb), _) => support::changing_only_by(fixture, verb, run),
+        (None, Some(allowed)) => support::writing_only_under(fixture, allowed, run),
+        (None, None) => support::without_writing(fixture, run),
     }
 }
 
-/// Objects may have more keys than expected. Arrays must match item by item.
-fn assert_includes(fixture: &Fixture, actual: &Value, expected: &Value, place: &str) {
-    match (expected, actual) {
-        (Value::Object(keys), Value::Object(present)) => {
-            for (key, value) in keys {
-                assert_includes(fixture, &present[key], value, &format!("{place}.{key}"));
-            }
-        }
-        (Value::Array(items), Value::Array(present)) if items.len() == present.len() => {
-            for (actual, expected) in present.iter().zip(items) {
-                assert_includes(fixture, actual, expected, place);
-            }
-        }
-        (Value::String(text), _) if text == "null" => assert_eq!(*actual, Value::Null, "{place}"),
-        (Value::String(text), _) => {
-            assert_eq!(*actual, json!(fixture.expand(text).to_str()), "{place}")
-        }
-        _ => assert_eq!(actual, expected, "{place}"),
+fn assert_output(turn: &Turn, fixture: &Fixture, ran: &Ran) {
+    if let Some(pattern) = &turn.stdout {
+        assert_fits(fixture, &json!(ran.stdout), pattern, "stdout");
+    }
+    let parts = json!({ "_has": turn.stderr_has });
+    assert_fits(fixture, &json!(ran.stderr), &parts, "stderr");
+    if let Some(pattern) = &turn.report {
+        assert_fits(fixture, &ran.json(), pattern, "report");
+    }
+    for (name, pattern) in &turn.lanes {
+        assert_fits(fixture, row(fixture, &ran.json(), name), pattern, name);
+    }
+}
+
+fn assert_state(turn: &Turn, fixture: &Fixture) {
+    assert!(!turn.removes || !fixture.lane().exists());
+    for (path, pattern) in &turn.files {
+        let text = match fixture.path(path).symlink_metadata() {
+            Ok(metadata) if metadata.is_dir() => json!("folder"),
+            Ok(_) => json!(fixture.read(path)),
+            Err(_) => Value::Null,
+        };
+        assert_fits(fixture, &text, pattern, path);
+    }
+    for (line, pattern) in &turn.git {
+        let args = line.split(' ').map(|word| fixture.expand(word));
+        let ran = support::run(fixture.command("git").args(args));
+        let output = json!((ran.code == 0).then(|| ran.stdout.trim_end_matches('\n')));
+        assert_fits(fixture, &output, pattern, &format!("git {line}"));
+    }
+}
+
+fn row<'a>(fixture: &Fixture, board: &'a Value, name: &str) -> &'a Value {
+    let name = expanded(fixture, name);
+    let row = advice::rows(board).find(|row| row["name"] == name);
+    row.unwrap_or_else(|| panic!("no row is called {name}"))
+}
+
+/// Every row's advice is followed: on a copy, unless the story goes on from there.
+fn hold_to_advice(
+    turn: &Turn,
+    fixture: &Fixture,
+    ran: &Ran,
+    mut status: Vec<OsString>,
+    env: BTreeMap<String, OsString>,
+) {
+    let root = status.iter().skip_while(|it| *it != "--root").nth(1);
+    let folder = fixture.path(".").join(root.cloned().unwrap_or_default());
+    let is_json = status.contains(&"--json".into());
+    status.extend((!is_json).then(|| "--json".into()));
+    let reader = Reader {
+        fixture,
+        folder,
+        env,
+        status,
+    };
+    let board = if is_json { ran.json() } else { reader.board() };
+    let followed = turn.follow.as_ref().map(|name| row(fixture, &board, name));
+    for row in advice::rows(&board).filter(|row| Some(*row) != followed) {
+        reader.rehearse(&board, row);
+    }
+    if let Some(row) = followed {
+        reader.follow(&board, row);
     }
 }
 

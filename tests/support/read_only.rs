@@ -1,30 +1,30 @@
 //! Proves the promise that inspection never writes, by its effects and by its Git calls.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use gitfixture::{Fixture, GitCall};
 
 /// Runs `work`, and fails if it changed a repository, ran a mutating verb or left scratch files.
 pub fn without_writing<T>(fixture: &Fixture, work: impl FnOnce() -> T) -> T {
-    let before = fixture.snapshot();
-    fixture.take_git_calls();
-    let result = work();
-    assert_eq!(fixture.snapshot().differences(&before), [""; 0], "it wrote");
-    assert_only_read(fixture);
-    assert_no_scratch_left(fixture);
-    result
+    watching(fixture, None, work)
 }
 
 /// The same, except that files below `allowed`, a path inside `{repos}`, may change.
 pub fn writing_only_under<T>(fixture: &Fixture, allowed: &str, work: impl FnOnce() -> T) -> T {
+    watching(fixture, Some(allowed), work)
+}
+
+fn watching<T>(fixture: &Fixture, allowed: Option<&str>, work: impl FnOnce() -> T) -> T {
     let before = fixture.snapshot();
     fixture.take_git_calls();
     let result = work();
     let mut written = fixture.snapshot().differences(&before);
-    // The folders above it get a new mtime when it is created.
-    written.retain(|path| {
-        !Path::new(path).starts_with(allowed) && !Path::new(allowed).starts_with(path)
-    });
+    // The folders above an allowed path get a new mtime when the path is created.
+    let overlap = |one: &str, other: &str| {
+        Path::new(one).starts_with(other) || Path::new(other).starts_with(one)
+    };
+    written.retain(|path| !allowed.is_some_and(|it| overlap(path, it)));
     assert_eq!(written, [""; 0], "it wrote");
     assert_only_read(fixture);
     assert_no_scratch_left(fixture);
@@ -32,8 +32,13 @@ pub fn writing_only_under<T>(fixture: &Fixture, allowed: &str, work: impl FnOnce
 }
 
 fn assert_only_read(fixture: &Fixture) {
+    let is_old_git = LazyCell::new(|| fixture.git_version() < (2, 45));
     for call in fixture.take_git_calls() {
-        assert!(call.options.contains(&"--no-lazy-fetch".into()), "{call:?}");
+        let has_flag = call.options.contains(&"--no-lazy-fetch".into());
+        let has_variables = call.no_lazy_fetch.as_deref() == Some("1")
+            && call.allow_protocol.as_deref() == Some("none");
+        let cannot_fetch = has_flag || call.verb == "version" || (has_variables && *is_old_git);
+        assert!(cannot_fetch, "may fetch: {call:?}");
         assert!(only_reads(fixture, &call), "may write: {call:?}");
     }
 }
@@ -101,4 +106,24 @@ fn a_mutating_verb_is_noticed_even_when_it_changes_nothing() {
     let mut stash = fixture.command("sh");
     stash.args(["-c", "git --no-lazy-fetch stash list"]);
     without_writing(&fixture, || super::run(&mut stash));
+}
+
+#[test]
+#[should_panic(expected = "may fetch")]
+fn the_variables_do_not_replace_the_flag_where_git_has_the_flag() {
+    let fixture = Fixture::new(Default::default());
+    let script = "GIT_NO_LAZY_FETCH=1 GIT_ALLOW_PROTOCOL=none git log";
+    without_writing(&fixture, || {
+        super::run(fixture.command("sh").args(["-c", script]))
+    });
+}
+
+gitfixture::needs_old_git! {
+    #[test]
+    #[should_panic(expected = "may fetch")]
+    fn an_old_git_needs_both_variables() {
+        let fixture = Fixture::with_git(gitfixture::old_git().unwrap(), Default::default());
+        let script = "GIT_NO_LAZY_FETCH=1 git log";
+        without_writing(&fixture, || super::run(fixture.command("sh").args(["-c", script])));
+    }
 }

@@ -1,12 +1,14 @@
 //! A repository with one lane, and the ways to change and observe it.
 
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::sandbox::Sandbox;
-use crate::{GitCall, Layout, Snapshot, Step, Variant, recording};
+use crate::image::Image;
+use crate::sandbox::{self, Sandbox};
+use crate::{GitCall, Layout, Snapshot, Step, Variant, recording, tools};
 
 /// The branch that the lane has checked out.
 pub const BRANCH: &str = "refs/heads/lane/demo.1";
@@ -24,6 +26,7 @@ pub struct Fixture {
     /// Where steps apply: the lane, until [`Step::Enter`] says otherwise.
     pub(crate) here: PathBuf,
     base: String,
+    remembered: BTreeMap<String, OsString>,
 }
 
 impl Fixture {
@@ -35,40 +38,32 @@ impl Fixture {
 
     /// Builds the repository with a particular Git.
     pub fn with_git(git: PathBuf, variant: Variant) -> Self {
+        let mut fixture = Self::empty(git, variant);
+        fixture.base = fixture.plant();
+        fixture
+    }
+
+    pub(crate) fn empty(git: PathBuf, variant: Variant) -> Self {
         let sandbox = Sandbox::new(git, variant);
         let main = sandbox.path("repos/main");
-        let mut fixture = Self {
-            variant,
-            lane: match variant.layout {
-                Layout::Main => main.clone(),
-                Layout::Linked => sandbox.path("repos/lane"),
-            },
-            here: main.clone(),
-            main,
+        let lane = match variant.layout {
+            Layout::Main => main.clone(),
+            Layout::Linked => sandbox.path("repos/lane"),
+        };
+        Self {
             sandbox,
+            variant,
+            main,
+            here: lane.clone(),
+            lane,
             base: String::new(),
-        };
-        fixture.init_repository(&fixture.main);
-        let (path, target) = ("link".into(), "a.txt".into());
-        fixture.step(Step::Symlink { path, target });
-        fixture
-            .write("a.txt", "alpha\n")
-            .write("run.sh", "echo hi\n");
-        fixture.write("src/lib.txt", "lib\n");
-        fixture.git(["add", "."]);
-        fixture.git(["commit", "-qm", "base"]);
-        fixture.base = fixture.git(["rev-parse", "HEAD"]);
-        match variant.layout {
-            Layout::Main => fixture.git(["switch", "-qc", "lane/demo.1"]),
-            Layout::Linked => fixture.git(["worktree", "add", "-qb", "lane/demo.1", "../lane"]),
-        };
-        fixture.here = fixture.lane.clone();
-        // Otherwise it would depend on the clock whether Git trusts these files' stat data.
-        for path in ["a.txt", "run.sh", "src/lib.txt", "link"] {
-            fixture.step(Step::Touch { path: path.into() });
+            remembered: BTreeMap::new(),
         }
-        fixture.git(["update-index", "--refresh"]);
-        fixture
+    }
+
+    /// The major and minor version of the fixture's Git.
+    pub fn git_version(&self) -> (u32, u32) {
+        tools::version(&self.sandbox.git).expect("a Git that tells its version")
     }
 
     /// The main worktree.
@@ -131,7 +126,33 @@ impl Fixture {
 
     /// Short for [`Step::AddLane`].
     pub fn add_lane(&mut self, name: &str) -> &mut Self {
-        self.step(Step::AddLane { name: name.into() })
+        let (name, from) = (name.into(), None);
+        self.step(Step::AddLane { name, from })
+    }
+
+    /// Makes `{name}` a placeholder for `value`.
+    pub fn remember(&mut self, name: &str, value: impl Into<OsString>) -> &mut Self {
+        self.remembered.insert(name.into(), value.into());
+        self
+    }
+
+    /// Runs `work` on a copy of `{repos}` and `{home}`, then puts the originals back.
+    ///
+    /// The copy takes their place, since repositories and commands hold absolute paths. Its inodes
+    /// and ctimes are new.
+    pub fn on_a_copy<T>(&self, work: impl FnOnce() -> T) -> T {
+        let places = ["repos", "home"].map(|name| self.sandbox.path(name));
+        let aside = |place: &Path| place.with_extension("original");
+        for place in &places {
+            std::fs::rename(place, aside(place)).unwrap();
+            Image::of(&aside(place)).write_to(place);
+        }
+        let result = work();
+        for place in &places {
+            sandbox::delete(place);
+            std::fs::rename(aside(place), place).unwrap();
+        }
+        result
     }
 
     /// The text of a file.
@@ -205,6 +226,9 @@ impl Fixture {
                 .into()
         };
         Some(match name {
+            _ if self.remembered.contains_key(name) => self.remembered[name].clone(),
+            "origin" => self.sandbox.path("repos/origin.git").into(),
+            "teammate" => self.sandbox.path("repos/teammate").into(),
             "lane" => self.lane.clone().into(),
             "main" => self.main.clone().into(),
             "repos" | "home" | "tmp" => self.sandbox.path(name).into(),

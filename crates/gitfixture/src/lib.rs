@@ -29,9 +29,11 @@
 
 mod apply;
 mod fixture;
+mod image;
 mod needs;
 mod recording;
 mod sandbox;
+mod seed;
 mod snapshot;
 mod step;
 mod tools;

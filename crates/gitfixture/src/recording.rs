@@ -18,6 +18,10 @@ pub struct GitCall {
     pub object_directory: Option<PathBuf>,
     /// `GIT_DIR`, if it was set.
     pub git_dir: Option<PathBuf>,
+    /// `GIT_NO_LAZY_FETCH`, if it was set.
+    pub no_lazy_fetch: Option<String>,
+    /// `GIT_ALLOW_PROTOCOL`, if it was set.
+    pub allow_protocol: Option<String>,
 }
 
 pub(crate) fn take(folder: &Path) -> Vec<GitCall> {
@@ -33,15 +37,17 @@ pub(crate) fn take(folder: &Path) -> Vec<GitCall> {
 
 fn parse(record: &str) -> GitCall {
     let mut words = record.split_terminator('\0').map(str::to_owned);
-    let mut variable = || words.next().filter(|it| !it.is_empty()).map(PathBuf::from);
-    let (index_file, object_directory, git_dir) = (variable(), variable(), variable());
+    let mut variable = || words.next().filter(|it| !it.is_empty());
+    let [index_file, object_directory, git_dir] = [(); 3].map(|()| variable().map(PathBuf::from));
+    let (no_lazy_fetch, allow_protocol) = (variable(), variable());
     let (mut options, mut verb) = (Vec::new(), String::new());
     while let Some(word) = words.next() {
         if !word.starts_with('-') {
             verb = word;
             break;
         }
-        let value = matches!(word.as_str(), "-c" | "-C").then(|| words.next());
+        let has_value = matches!(word.as_str(), "-c" | "-C" | "--git-dir" | "--work-tree");
+        let value = has_value.then(|| words.next());
         options.push(word);
         options.extend(value.flatten());
     }
@@ -52,5 +58,7 @@ fn parse(record: &str) -> GitCall {
         index_file,
         object_directory,
         git_dir,
+        no_lazy_fetch,
+        allow_protocol,
     }
 }

@@ -88,13 +88,19 @@ impl Sandbox {
 
 impl Drop for Sandbox {
     fn drop(&mut self) {
-        // An ordinary user cannot delete what a step made unreadable.
-        if std::env::var_os("GITFIXTURE_KEEP").is_none() && fs::remove_dir_all(&self.root).is_err()
-        {
-            let _ = Command::new("chmod")
-                .args(["-R", "u+rwX"])
-                .arg(&self.root)
-                .status();
+        if std::env::var_os("GITFIXTURE_KEEP").is_none() {
+            delete(&self.root);
         }
+    }
+}
+
+pub(crate) fn delete(folder: &Path) {
+    // An ordinary user cannot delete what a step made unreadable.
+    if fs::remove_dir_all(folder).is_err() {
+        let _ = Command::new("chmod")
+            .args(["-R", "u+rwX"])
+            .arg(folder)
+            .status();
+        let _ = fs::remove_dir_all(folder);
     }
 }

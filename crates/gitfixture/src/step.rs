@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 /// |---|---|
 /// | `{lane}`, `{main}` | The lane and the main worktree |
 /// | `{repos}` | The folder that holds them, and that snapshots cover |
+/// | `{origin}`, `{teammate}` | The remote of [`Step::Origin`], and the teammate's clone |
 /// | `{home}`, `{tmp}` | `HOME` and `TMPDIR` |
 /// | `{git_dir}`, `{common_dir}` | Those of the current folder |
 /// | `{base}`, `{head}`, `{rev:REV}` | The first commit, HEAD, and any revision |
@@ -23,6 +24,8 @@ use serde::{Deserialize, Serialize};
 pub enum Step {
     /// Makes `path` the current folder.
     Enter { path: String },
+    /// Makes `{name}` a placeholder for what `value` stands for now.
+    Remember { name: String, value: String },
 
     /// Writes a file in place, creating its folders. `keep_mtime` restores its old mtime.
     Write {
@@ -71,6 +74,12 @@ pub enum Step {
         #[serde(default)]
         files: BTreeMap<String, String>,
     },
+    /// Replaces text that a file must hold, and commits the file.
+    Revise {
+        path: String,
+        from: String,
+        to: String,
+    },
     /// Makes the index entry match the file, whatever flags and stat data say.
     Stage { path: String },
     /// Sets a key in the repository's configuration.
@@ -100,10 +109,26 @@ pub enum Step {
     MoveLane { to: String },
     /// Adds a worktree on `branch`, created from `main` if it is new, even if it is checked out.
     AddWorktree { path: String, branch: String },
-    /// Adds the worktree `{repos}/NAME` on a new branch `lane/NAME` from `main`, and enters it.
-    AddLane { name: String },
+    /// Adds the worktree `{repos}/NAME` on a new branch `lane/NAME` from `main` or `from`, and enters it.
+    AddLane { name: String, from: Option<String> },
     /// Brings `branch` into `main`, in the main worktree.
     Integrate { branch: String, by: Integration },
+
+    /// Creates the remote `origin` with a copy of `main`, which tracks it from here on.
+    Origin,
+    /// Pushes the current branch, by force if need be, and tracks the copy.
+    Push,
+    /// Fetches from `origin`, and prunes. No local branch moves.
+    Fetch,
+    /// A teammate takes `steps` on the remote's `main` or `branch`, and pushes. Nothing is fetched.
+    Teammate {
+        branch: Option<String>,
+        steps: Vec<Step>,
+    },
+    /// Brings the remote's `branch` into the remote's `main`, as a pull request does.
+    IntegrateOnRemote { branch: String, by: Integration },
+    /// Deletes the remote's `branch`, which we learn at the next fetch.
+    DeleteOnRemote { branch: String },
 
     /// Changes a file's letters, or a symlink's target, so that its size and mtime stay.
     HideEdit { path: String },
@@ -168,6 +193,8 @@ pub enum Operation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Integration {
+    /// No new commit.
+    FastForward,
     /// A merge commit.
     Merge,
     /// One new commit with all of its changes.

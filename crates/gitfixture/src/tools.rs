@@ -30,7 +30,7 @@ fn find(variable: &str, suits: impl Fn((u32, u32)) -> bool) -> Option<PathBuf> {
     candidates.find(|git| version(git).is_some_and(&suits))
 }
 
-fn version(git: &Path) -> Option<(u32, u32)> {
+pub(crate) fn version(git: &Path) -> Option<(u32, u32)> {
     let output = Command::new(git).arg("version").output().ok()?;
     let text = String::from_utf8(output.stdout).ok()?;
     let mut numbers = text.strip_prefix("git version ")?.split('.');

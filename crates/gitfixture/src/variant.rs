@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// The object format.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Hash {
     /// Ids of 40 digits.
     #[default]
@@ -13,7 +13,7 @@ pub enum Hash {
 }
 
 /// The ref storage.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Refs {
     /// Loose files and `packed-refs`.
     #[default]
@@ -23,7 +23,7 @@ pub enum Refs {
 }
 
 /// Where the lane is checked out.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Layout {
     /// In the repository's main worktree.
     Main,
@@ -33,7 +33,7 @@ pub enum Layout {
 }
 
 /// One kind of repository.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Variant {
     /// The object format.
     pub hash: Hash,

@@ -83,7 +83,7 @@ pub(super) fn age(path: &Path) {
     set_mtime(path, LONG_AGO);
 }
 
-fn set_mtime(path: &Path, time: Timespec) {
+pub(crate) fn set_mtime(path: &Path, time: Timespec) {
     let times = Timestamps {
         last_access: time,
         last_modification: time,

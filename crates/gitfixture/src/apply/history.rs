@@ -1,6 +1,7 @@
 //! Commits, and operations left unfinished.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use super::files;
 use crate::fixture::succeed;
@@ -13,7 +14,9 @@ impl Fixture {
             files::write(&path, &self.expand(text), false);
             files::age(&path);
         }
-        files.keys().for_each(|name| self.stage(name));
+        if !files.is_empty() {
+            self.stage(&Vec::from_iter(files.keys()));
+        }
         self.commit_index();
     }
 
@@ -21,12 +24,13 @@ impl Fixture {
         self.git(["commit", "-q", "--allow-empty", "-m", "step"]);
     }
 
-    pub(super) fn stage(&self, path: &str) {
+    pub(super) fn stage(&self, paths: &[&String]) {
         // Dropping the entry first drops its flags and its stat data.
         let update = |options: &[&str]| {
             let mut git = self.git_command(&self.here);
             git.args(["-c", "core.fileMode=true", "update-index"]);
-            succeed(git.args(options).arg("--").arg(self.expand(path)));
+            let paths = paths.iter().map(|path| self.expand(path));
+            succeed(git.args(options).arg("--").args(paths));
         };
         update(&["--force-remove"]);
         update(&["--add", "--remove", "--replace"]);
@@ -37,9 +41,10 @@ impl Fixture {
         self.git(["update-ref", &format!("refs/heads/{branch}"), &commit]);
     }
 
-    pub(super) fn integrate(&self, branch: &str, by: Integration) {
-        let git = |args: &[&str]| self.git_in(&self.main, args);
+    pub(super) fn integrate(&self, checkout: &Path, branch: &str, by: Integration) {
+        let git = |args: &[&str]| self.git_in(checkout, args);
         match by {
+            Integration::FastForward => git(&["merge", "--ff-only", branch]),
             Integration::Merge => git(&["merge", "--no-ff", "-m", "merge", branch]),
             Integration::Squash => {
                 git(&["merge", "--squash", branch]);

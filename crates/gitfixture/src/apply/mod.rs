@@ -4,7 +4,10 @@ mod files;
 mod forgery;
 mod history;
 mod nesting;
+mod remote;
 mod stale;
+
+pub(crate) use files::set_mtime;
 
 use crate::fixture::succeed;
 use crate::{Fixture, Flag, Step};
@@ -13,6 +16,7 @@ impl Fixture {
     pub(crate) fn apply(&mut self, step: &Step) {
         match step {
             Step::Enter { path } => self.here = self.path(path).canonicalize().unwrap(),
+            Step::Remember { name, value } => drop(self.remember(name, self.expand(value))),
 
             Step::Write {
                 path,
@@ -59,7 +63,12 @@ impl Fixture {
             }
 
             Step::Commit { files } => self.commit_files(files),
-            Step::Stage { path } => self.stage(path),
+            Step::Revise { path, from, to } => {
+                files::substitute(&self.path(path), from, &self.expand(to));
+                self.stage(&[path]);
+                self.commit_index();
+            }
+            Step::Stage { path } => self.stage(&[path]),
             Step::Config { key, value } => {
                 self.git(["config".into(), key.into(), self.expand(value)]);
             }
@@ -83,12 +92,15 @@ impl Fixture {
             Step::Gitlink { path } => self.gitlink(path),
             Step::MoveLane { to } => self.move_lane(self.path(to)),
             Step::AddWorktree { path, branch } => self.add_worktree(&self.path(path), branch),
-            Step::AddLane { name } => {
-                let path = self.sandbox.path("repos").join(name);
-                self.add_worktree(&path, &format!("lane/{name}"));
-                self.here = path;
-            }
-            Step::Integrate { branch, by } => self.integrate(branch, *by),
+            Step::AddLane { name, from } => self.add_lane_from(name, from.as_deref()),
+            Step::Integrate { branch, by } => self.integrate(&self.main, branch, *by),
+
+            Step::Origin => self.origin(),
+            Step::Push => drop(self.git(["push", "-q", "--force", "-u", "origin", "HEAD"])),
+            Step::Fetch => drop(self.git(["fetch", "-q", "--prune", "origin"])),
+            Step::Teammate { branch, steps } => self.teammate(branch.as_deref(), steps),
+            Step::IntegrateOnRemote { branch, by } => self.integrate_on_remote(branch, *by),
+            Step::DeleteOnRemote { branch } => self.delete_on_remote(branch),
 
             Step::HideEdit { path } => self.edit_behind_stat_data(&self.path(path)),
             Step::StaleFsmonitor => self.stale_fsmonitor(),

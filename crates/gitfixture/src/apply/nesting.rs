@@ -85,6 +85,18 @@ impl Fixture {
         (self.lane, self.here) = (to.clone(), to);
     }
 
+    pub(super) fn add_lane_from(&mut self, name: &str, from: Option<&str>) {
+        let (path, branch) = (
+            self.sandbox.path("repos").join(name),
+            format!("lane/{name}"),
+        );
+        if let Some(start) = from {
+            self.git(["branch", "--no-track", &branch, start]);
+        }
+        self.add_worktree(&path, &branch);
+        self.here = path;
+    }
+
     pub(super) fn add_worktree(&self, path: &Path, branch: &str) {
         if self.git(["branch", "--list", branch]).is_empty() {
             self.git(["branch", branch, "main"]);
