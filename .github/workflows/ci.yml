@@ -44,7 +44,7 @@ jobs:
         with:
           persist-credentials: false
       - uses: mamba-org/setup-micromamba@v2
-      - name: Install the Git under test, a current one and one that is too old
+      - name: Install the Git under test, a current one and the oldest supported one
         env:
           VERSION: ${{ matrix.git }}
         run: |
@@ -56,7 +56,7 @@ jobs:
           echo "GITFIXTURE_GIT=$RUNNER_TEMP/tested/bin/git" >>"$GITHUB_ENV"
           echo "GITFIXTURE_OLD_GIT=$RUNNER_TEMP/old/bin/git" >>"$GITHUB_ENV"
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: sudo apt-get install -y strace tmux
+      - run: sudo apt-get install -y git-crypt strace tmux
       - name: Install the agent hosts and the other outside programs
         run: |
           mkdir "$RUNNER_TEMP/peers"

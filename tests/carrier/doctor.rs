@@ -139,10 +139,21 @@ fn the_jail_is_the_one_that_a_task_gets() {
 
 needs_old_git!(
     #[test]
-    fn a_git_without_no_lazy_fetch_is_a_finding() {
+    fn the_oldest_supported_git_is_no_finding() {
         let fixture = Fixture::new(Variant::default());
         let mut doctor = installed(&fixture, &["doctor", "--json"]);
         let report = run(doctor.env("FIXTURE_GIT", gitfixture::old_git().unwrap())).json();
-        assert_eq!(column(&report["diagnostics"], "code"), ["git_too_old"]);
+        assert_eq!(column(&report["diagnostics"], "code"), [""; 0]);
     }
 );
+
+#[test]
+fn a_git_before_the_oldest_supported_one_is_a_finding() {
+    let mut fixture = Fixture::new(Variant::default());
+    let path = "{home}/git".into();
+    let text = r#"[ "$1" = version ] || exit 129; echo git version 2.38.5"#.into();
+    fixture.step(Step::Script { path, text });
+    let mut doctor = installed(&fixture, &["doctor", "--json"]);
+    let report = run(doctor.env("FIXTURE_GIT", fixture.path("{home}/git"))).json();
+    assert_eq!(column(&report["diagnostics"], "code"), ["git_too_old"]);
+}

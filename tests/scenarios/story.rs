@@ -68,7 +68,7 @@ struct Turn {
     follow: Option<String>,
     /// Runs the script of `land --json` at the same point.
     script: Option<Script>,
-    /// Afterwards, runs the command of each diagnostic in the report.
+    /// Afterwards, runs the command of each diagnostic, refusal or notice of the report.
     #[serde(default)]
     follow_advice: bool,
     /// Afterwards, what an unforced `git worktree remove` does to the lane.
@@ -136,15 +136,7 @@ fn take(turn: &Turn, fixture: &mut Fixture, env: BTreeMap<String, OsString>) {
     }
     assert_state(turn, fixture);
     if turn.follow_advice {
-        for command in support::column(&ran.json()["diagnostics"], "command") {
-            let mut shell = fixture.command("sh");
-            let followed = support::run(
-                shell
-                    .args(["-c", command])
-                    .env("GIT_EDITOR", "echo saved >"),
-            );
-            assert_eq!(followed.code, 0, "{command}: {followed:?}");
-        }
+        follow_diagnostics(fixture, &ran.json());
     }
     if let Some(expected) = &turn.plain_git {
         remove_with_plain_git(fixture, expected);
@@ -230,6 +222,25 @@ fn hold_to_advice(
     }
     if let Some(row) = followed {
         reader.follow(&board, row);
+    }
+}
+
+fn follow_diagnostics(fixture: &Fixture, report: &Value) {
+    let lists = ["diagnostics", "refusals", "notices"].map(|key| report.get(key));
+    let commands = lists
+        .into_iter()
+        .flatten()
+        .flat_map(|it| support::column(it, "command"));
+    let commands = Vec::from_iter(commands);
+    assert!(!commands.is_empty(), "no advice to follow");
+    for command in commands {
+        let mut shell = support::with_shepherd_on_path(fixture.command("sh"));
+        let ran = support::run(
+            shell
+                .args(["-c", command])
+                .env("GIT_EDITOR", "echo saved >"),
+        );
+        assert_eq!(ran.code, 0, "{command}: {ran:?}");
     }
 }
 

@@ -23,7 +23,7 @@ macro_rules! gate {
 
 gate! {
     /// Wraps tests that need [`old_git`](crate::old_git).
-    needs_old_git, has_old_git, "needs Git 2.39 or earlier", $
+    needs_old_git, has_old_git, "needs Git 2.39", $
 }
 gate! {
     /// Wraps tests that need `unshare` and unprivileged user namespaces.

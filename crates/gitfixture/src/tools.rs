@@ -18,9 +18,9 @@ pub fn current_git() -> Option<PathBuf> {
     find(CURRENT_GIT, |version| version >= (2, 54))
 }
 
-/// A Git from before `--no-lazy-fetch`: `GITFIXTURE_OLD_GIT`, or the first such Git on `PATH`.
+/// Git 2.39, from before `--no-lazy-fetch`: `GITFIXTURE_OLD_GIT`, or the first such Git on `PATH`.
 pub fn old_git() -> Option<PathBuf> {
-    find(OLD_GIT, |version| version < (2, 40))
+    find(OLD_GIT, |version| version == (2, 39))
 }
 
 fn find(variable: &str, suits: impl Fn((u32, u32)) -> bool) -> Option<PathBuf> {

@@ -96,7 +96,10 @@ impl Reader<'_> {
             Promise::Verifies => {
                 let after = self.row_now(row);
                 assert_ne!(after["evidence"], row["evidence"], "no check ran");
-                assert!(ran.code != 0 || after["next"] != next, "the pass did not count");
+                assert!(
+                    ran.code != 0 || after["next"] != next,
+                    "the pass did not count"
+                );
             }
             Promise::Merges => {
                 let merging = self.git(&worktree, &["rev-parse", "--verify", "MERGE_HEAD"]);
@@ -167,6 +170,10 @@ impl Reader<'_> {
 
     fn shell(&self, script: &str) -> Ran {
         let mut shell = self.command("sh");
+        // Advice is typed at a terminal, which has none of the variables that Git gives a hook.
+        for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_CONFIG_PARAMETERS"] {
+            shell.env_remove(name);
+        }
         let output = shell
             .args(["-c", script])
             .env("GIT_EDITOR", "echo saved >")

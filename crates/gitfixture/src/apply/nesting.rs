@@ -91,7 +91,7 @@ impl Fixture {
             format!("lane/{name}"),
         );
         if let Some(start) = from {
-            self.git(["branch", "--no-track", &branch, start]);
+            self.git(["branch", "--no-track", &branch, start].map(|it| self.expand(it)));
         }
         self.add_worktree(&path, &branch);
         self.here = path;
