@@ -68,9 +68,9 @@ impl File {
 
     fn trials(&self) -> Vec<Trial> {
         let (name, path) = (self.name.clone(), self.path.clone());
-        match self.name.split('/').next() {
-            Some("lane-check") => self.lane_check_trials(),
-            Some("carrier") => vec![trial::new(name, move || carrier::check(&path))],
+        match self.folder() {
+            "lane-check" => self.lane_check_trials(),
+            "carrier" => vec![trial::new(name, move || carrier::check(&path))],
             _ => self.story_trials(),
         }
     }
@@ -101,15 +101,22 @@ impl File {
         trials
     }
 
+    /// Advice is rehearsed once for each way in which Shepherd speaks to Git.
     fn story_trials(&self) -> Vec<Trial> {
-        let plain = Variant::default();
-        let mut trials = vec![
-            self.on_variant(plain, story::play),
-            self.on_variant(variant(Sha256, Reftable, Linked), story::play),
-        ];
-        trials.extend(self.on_git(Need::CurrentGit, plain, story::play));
-        trials.extend(self.on_git(Need::OldGit, plain, story::play));
+        let (plain, newest) = (Variant::default(), variant(Sha256, Reftable, Linked));
+        let mut trials = vec![self.on_variant(plain, story::play_and_rehearse)];
+        trials.extend(self.on_git(Need::OldGit, plain, story::play_and_rehearse));
+        if matches!(self.folder(), "lanes" | "remove") {
+            trials.push(self.on_variant(newest, story::play));
+            trials.extend(self.on_git(Need::CurrentGit, plain, story::play));
+        } else {
+            trials.extend(self.on_git(Need::CurrentGit, newest, story::play));
+        }
         trials
+    }
+
+    fn folder(&self) -> &str {
+        self.name.split('/').next().unwrap_or_default()
     }
 
     fn on_variant(&self, variant: Variant, check: Check) -> Trial {

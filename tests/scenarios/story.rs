@@ -95,7 +95,15 @@ enum PlainGit {
 }
 
 pub fn play(path: &Path, new_fixture: &dyn Fn() -> Fixture) {
-    let mut fixture = new_fixture();
+    tell(path, new_fixture(), false);
+}
+
+/// Also follows each board's advice, on a copy.
+pub fn play_and_rehearse(path: &Path, new_fixture: &dyn Fn() -> Fixture) {
+    tell(path, new_fixture(), true);
+}
+
+fn tell(path: &Path, mut fixture: Fixture, rehearses: bool) {
     let story: Story = support::load_scenario(path);
     note(&story.about);
     fixture.steps(&story.steps);
@@ -105,11 +113,11 @@ pub fn play(path: &Path, new_fixture: &dyn Fn() -> Fixture) {
         let env = env
             .map(|(name, value)| (name.clone(), fixture.expand(value)))
             .collect();
-        take(turn, &mut fixture, env);
+        take(turn, &mut fixture, env, rehearses);
     }
 }
 
-fn take(turn: &Turn, fixture: &mut Fixture, env: BTreeMap<String, OsString>) {
+fn take(turn: &Turn, fixture: &mut Fixture, env: BTreeMap<String, OsString>, rehearses: bool) {
     let args = match &turn.run {
         Some(args) => args.iter().map(|arg| fixture.expand(arg)).collect(),
         None => vec!["status".into(), "--json".into()],
@@ -128,8 +136,15 @@ fn take(turn: &Turn, fixture: &mut Fixture, env: BTreeMap<String, OsString>) {
 
     let is_board = ran.code == 0 && args.first().is_some_and(|it| it == "status");
     assert!(is_board || turn.follow.is_none(), "no board to follow");
-    if is_board {
-        hold_to_advice(turn, fixture, &ran, args, env);
+    if is_board && (rehearses || turn.follow.is_some()) {
+        let (reader, board) = read_board(fixture, &ran, args, env);
+        let followed = turn.follow.as_ref().map(|name| row(fixture, &board, name));
+        for row in advice::rows(&board).filter(|row| rehearses && Some(*row) != followed) {
+            reader.rehearse(&board, row);
+        }
+        if let Some(row) = followed {
+            reader.follow(&board, row);
+        }
     }
     if let Some(script) = &turn.script {
         run_script(fixture.steps(&script.after), &ran, script.stops.as_deref());
@@ -197,14 +212,12 @@ fn row<'a>(fixture: &Fixture, board: &'a Value, name: &str) -> &'a Value {
     row.unwrap_or_else(|| panic!("no row is called {name}"))
 }
 
-/// Every row's advice is followed: on a copy, unless the story goes on from there.
-fn hold_to_advice(
-    turn: &Turn,
-    fixture: &Fixture,
+fn read_board<'a>(
+    fixture: &'a Fixture,
     ran: &Ran,
     mut status: Vec<OsString>,
     env: BTreeMap<String, OsString>,
-) {
+) -> (Reader<'a>, Value) {
     let root = status.iter().skip_while(|it| *it != "--root").nth(1);
     let folder = fixture.path(".").join(root.cloned().unwrap_or_default());
     let is_json = status.contains(&"--json".into());
@@ -216,13 +229,7 @@ fn hold_to_advice(
         status,
     };
     let board = if is_json { ran.json() } else { reader.board() };
-    let followed = turn.follow.as_ref().map(|name| row(fixture, &board, name));
-    for row in advice::rows(&board).filter(|row| Some(*row) != followed) {
-        reader.rehearse(&board, row);
-    }
-    if let Some(row) = followed {
-        reader.follow(&board, row);
-    }
+    (reader, board)
 }
 
 fn follow_diagnostics(fixture: &Fixture, report: &Value) {

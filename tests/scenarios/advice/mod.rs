@@ -171,7 +171,12 @@ impl Reader<'_> {
     fn shell(&self, script: &str) -> Ran {
         let mut shell = self.command("sh");
         // Advice is typed at a terminal, which has none of the variables that Git gives a hook.
-        for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_CONFIG_PARAMETERS"] {
+        for name in [
+            "GIT_DIR",
+            "GIT_WORK_TREE",
+            "GIT_INDEX_FILE",
+            "GIT_CONFIG_PARAMETERS",
+        ] {
             shell.env_remove(name);
         }
         let output = shell
