@@ -27,7 +27,7 @@ struct Story {
     then: Vec<Turn>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Turn {
     #[serde(default)]
@@ -110,11 +110,33 @@ fn tell(path: &Path, mut fixture: Fixture, rehearses: bool) {
     for turn in &story.then {
         fixture.steps(&turn.steps);
         let env = story.env.iter().chain(&turn.env);
-        let env = env
+        let env: BTreeMap<_, _> = env
             .map(|(name, value)| (name.clone(), fixture.expand(value)))
             .collect();
-        take(turn, &mut fixture, env, rehearses);
+        let is_lane_check = turn
+            .run
+            .iter()
+            .flatten()
+            .next()
+            .is_some_and(|it| it == "lane-check");
+        if is_lane_check && !fixture.has_no_lazy_fetch() {
+            for turn in through_the_board(turn) {
+                take(&turn, &mut fixture, env.clone(), rehearses);
+            }
+        } else {
+            take(turn, &mut fixture, env, rehearses);
+        }
     }
+}
+
+/// On a Git that `lane-check` refuses, the board must still come.
+fn through_the_board(lane_check: &Turn) -> [Turn; 2] {
+    let status = ["status", "--json", "--root", "{main}"].map(String::from);
+    [(lane_check.run.clone(), 1), (Some(status.into()), 0)].map(|(run, exit)| Turn {
+        run,
+        exit,
+        ..Turn::default()
+    })
 }
 
 fn take(turn: &Turn, fixture: &mut Fixture, env: BTreeMap<String, OsString>, rehearses: bool) {

@@ -32,7 +32,7 @@ fn watching<T>(fixture: &Fixture, allowed: Option<&str>, work: impl FnOnce() -> 
 }
 
 fn assert_only_read(fixture: &Fixture) {
-    let is_old_git = LazyCell::new(|| fixture.git_version() < (2, 45));
+    let is_old_git = LazyCell::new(|| !fixture.has_no_lazy_fetch());
     for call in fixture.take_git_calls() {
         let has_flag = call.options.contains(&"--no-lazy-fetch".into());
         let has_variables = call.no_lazy_fetch.as_deref() == Some("1")

@@ -61,9 +61,9 @@ impl Fixture {
         }
     }
 
-    /// The major and minor version of the fixture's Git.
-    pub fn git_version(&self) -> (u32, u32) {
-        tools::version(&self.sandbox.git).expect("a Git that tells its version")
+    /// Whether the fixture's Git takes `--no-lazy-fetch`.
+    pub fn has_no_lazy_fetch(&self) -> bool {
+        tools::version(&self.sandbox.git).expect("a Git that tells its version") >= (2, 45)
     }
 
     /// The main worktree.
