@@ -108,7 +108,7 @@ fn lf_files_under_text_auto_never_reach_git() {
     );
 }
 
-fn assert_refused(fixture: &Fixture, path: OsString, code: &str) {
+fn assert_refused(fixture: &Fixture, path: OsString, code: &str, requirement: &str) {
     let ran = support::without_writing(fixture, || run(lane_check(fixture).env("PATH", path)));
     let report = ran.json();
     assert_eq!(
@@ -120,14 +120,19 @@ fn assert_refused(fixture: &Fixture, path: OsString, code: &str) {
         report["findings"][0]
             .as_str()
             .unwrap()
-            .contains("Git 2.45 or later")
+            .contains(requirement)
     );
 }
 
 #[test]
 fn a_missing_git_is_refused() {
     let fixture = Fixture::new(Variant::default());
-    assert_refused(&fixture, fixture.expand("{home}"), "git_missing");
+    assert_refused(
+        &fixture,
+        fixture.expand("{home}"),
+        "git_missing",
+        "lane-check 2.45",
+    );
 }
 
 gitfixture::needs_old_git! {
@@ -135,7 +140,8 @@ gitfixture::needs_old_git! {
     fn an_old_git_is_refused() {
         let git = gitfixture::old_git().expect("an old Git");
         let fixture = Fixture::new(Variant::default());
-        assert_refused(&fixture, git.parent().unwrap().into(), "git_too_old");
+        let path = git.parent().unwrap().into();
+        assert_refused(&fixture, path, "git_too_old", "Git 2.45 or later");
     }
 }
 

@@ -44,7 +44,8 @@ fn flags_past_the_tenth_are_counted() {
     });
     let messages = messages(&fixture);
     assert_eq!(messages.len(), 11);
-    assert!(messages.contains(&"the index flags 2 more paths".to_owned()));
+    let count = "the index flags 2 more paths; `shepherd status` is less strict";
+    assert!(messages.contains(&count.to_owned()));
 }
 
 #[rstest]

@@ -13,6 +13,8 @@ use crate::pattern::expanded;
 use crate::support::{self, Ran, SHEPHERD};
 use crate::trial::note;
 
+const POINTER: &str = "; `shepherd status` is less strict";
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Scenario {
@@ -89,6 +91,16 @@ pub fn check(path: &Path, new_fixture: &dyn Fn() -> Fixture) {
     let (strict, lenient) = expect.watching(&fixture, both_runs);
     assert_report(&fixture, &strict, expect, true);
     assert_report(&fixture, &lenient, expect, false);
+    let is_decided = |board: &OnBoard| board.verdict != Verdict::Unknown;
+    if scenario.flags.is_empty() && scenario.board.as_ref().is_some_and(is_decided) {
+        let report = lenient.json();
+        for message in support::column(&report["diagnostics"], "message") {
+            assert!(
+                message.ends_with(POINTER),
+                "no pointer to the board: {message}"
+            );
+        }
+    }
 
     if expect.git_status != GitStatus::NotRun {
         let status = match fixture.plain_status().as_deref() {

@@ -38,7 +38,7 @@ fn main() -> ExitCode {
     let only = arguments.filter.as_ref().filter(|_| arguments.exact);
     let files = find_files().filter(|(name, _)| only.is_none_or(|it| it.starts_with(name)));
     let trials = files.flat_map(|(name, path)| File::read(name, path).trials());
-    libtest_mimic::run(&arguments, trials.collect()).exit_code()
+    libtest_mimic::run(&arguments, trials.chain(advice::forged::trials()).collect()).exit_code()
 }
 
 fn find_files() -> impl Iterator<Item = (String, PathBuf)> {

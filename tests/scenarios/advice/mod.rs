@@ -1,5 +1,6 @@
 //! Advice is a promise: a board's `next`, run as printed, does what it says and no harm.
 
+pub mod forged;
 mod holdings;
 
 use std::collections::BTreeMap;
@@ -134,9 +135,13 @@ impl Reader<'_> {
                 );
             }
             Promise::FastForwards | Promise::Mends => {
+                let (now, was) = (
+                    self.row_now(row),
+                    rows(board).find(|it| it["worktree"] == row["worktree"]),
+                );
                 assert_ne!(
-                    self.row_now(row)["next"],
-                    next,
+                    now["next"],
+                    was.unwrap()["next"],
                     "the advice changed nothing"
                 );
             }
