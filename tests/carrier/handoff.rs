@@ -248,7 +248,7 @@ fn the_observation_stands_apart_and_contradicts_a_false_claim() {
     ] {
         assert!(seen.contains(fact), "{fact}: {seen}");
     }
-    fixture.git(["update-index", "--assume-unchanged", "a.txt"]);
+    fixture.write("{main}/.git/worktrees/lane/index.lock", "");
     assert!(
         render(&fixture, &given, &["--worktree", "."])
             .stdout

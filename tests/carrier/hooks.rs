@@ -108,7 +108,7 @@ fn at_the_start_it_names_the_lane(#[values("claude", "codex", "pi")] host: &str)
 #[case::out_of_scope(|it: &mut Fixture| { it.write("new.txt", ""); }, "out of scope: new.txt")]
 #[case::committed_out_of_scope(|it: &mut Fixture| { it.commit("run.sh", ""); }, "out of scope: run.sh")]
 #[case::stale(|it: &mut Fixture| { it.write("a.txt", "other"); }, "stale: a.txt changed")]
-#[case::unknown(|it: &mut Fixture| { it.git(["update-index", "--skip-worktree", "a.txt"]); }, "skip-worktree")]
+#[case::unknown(|it: &mut Fixture| { it.write("{main}/.git/worktrees/lane/index.lock", ""); }, "writing the index")]
 fn at_a_stop_it_sends_the_agent_back_once(
     #[case] overlook: fn(&mut Fixture),
     #[case] cause: &str,
@@ -164,7 +164,7 @@ fn elsewhere_it_is_silent_and_reads_no_files(
         if is_free {
             &[][..]
         } else {
-            &["rev-parse", "worktree"]
+            &["rev-parse", "version", "worktree"]
         }
     );
     assert!(!fixture.path("{home}/.shepherd").exists());

@@ -308,10 +308,10 @@ needs_gh!(
         let (mut hub, threads) = (Hub::new(), || json!([at("a.txt", "T")]));
         hub.push("new.txt", "x").enter("{main}");
         suggestions(&hub, threads(), &[]).assert_refused("not known to descend");
-        hub.enter("{lane}")
-            .git(["update-index", "--assume-unchanged", "run.sh"]);
+        let lock = "{main}/.git/worktrees/lane/index.lock";
+        hub.enter("{lane}").write(lock, "");
         suggestions(&hub, threads(), &[]).assert_refused("only in a clean lane");
-        hub.git(["update-index", "--no-assume-unchanged", "run.sh"]);
+        std::fs::remove_file(hub.path(lock)).unwrap();
         hub.hide_edit("run.sh");
         assert_eq!(hub.plain_status().unwrap(), "");
         suggestions(&hub, threads(), &[]).assert_refused("only in a clean lane");

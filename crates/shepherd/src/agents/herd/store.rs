@@ -16,7 +16,6 @@ use crate::base::fs::Lock;
 use crate::base::text::name_of;
 
 pub(super) const FILE: &str = "herd.db";
-const VERSION: u32 = 1;
 
 pub(super) struct Store(Connection);
 

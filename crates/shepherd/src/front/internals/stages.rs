@@ -3,10 +3,12 @@
 use std::path::Path;
 
 use crate::base::context::Context;
-use crate::base::error::Result;
+use crate::base::error::Diagnostic;
 use crate::git::{Git, IndexEntry, Repository};
 use crate::inspect::Hashing;
 use crate::inspect::content::{self, Job};
+
+type Result<T> = std::result::Result<T, Diagnostic>;
 
 /// A worktree whose stages can be run one at a time.
 pub struct Stages {
