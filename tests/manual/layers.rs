@@ -9,11 +9,10 @@ use super::{in_project, read};
 
 type Module = Vec<String>;
 
-/// Each module of the library, with every path of the crate that its code names.
-fn imports() -> BTreeMap<Module, BTreeSet<Module>> {
+/// Each module of the library with its code, less the comments and the tests.
+fn modules() -> BTreeMap<Module, String> {
     let source = in_project("crates/shepherd/src");
-    let paths = Regex::new(r"\b((?:crate|super)(?:::\w+)*)(?:::\{([^}]*)\})?").unwrap();
-    let mut imports = BTreeMap::new();
+    let mut modules = BTreeMap::new();
     for file in WalkDir::new(&source).into_iter().map(Result::unwrap) {
         let path = file.path().strip_prefix(&source).unwrap().to_str().unwrap();
         let Some(path) = path
@@ -31,6 +30,16 @@ fn imports() -> BTreeMap<Module, BTreeSet<Module>> {
         let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
         let code =
             Vec::from_iter(code.lines().filter(|it| !it.trim_start().starts_with("//"))).join("\n");
+        modules.insert(module, code);
+    }
+    modules
+}
+
+/// Each module of the library, with every path of the crate that its code names.
+fn imports() -> BTreeMap<Module, BTreeSet<Module>> {
+    let paths = Regex::new(r"\b((?:crate|super)(?:::\w+)*)(?:::\{([^}]*)\})?").unwrap();
+    let mut imports = BTreeMap::new();
+    for (module, code) in modules() {
         let mut used = BTreeSet::new();
         for found in paths.captures_iter(&code.replace("pub(in crate", "")) {
             for last in found.get(2).map_or("", |it| it.as_str()).split(',') {
@@ -109,6 +118,26 @@ fn the_modules_of_a_folder_form_no_circle() {
         circles.extend(edges);
     }
     assert!(circles.is_empty(), "{circles:#?}");
+}
+
+#[test]
+fn only_a_front_reads_the_environment_and_the_clock() {
+    let reads =
+        Regex::new(r"from_environment|env::var|Timestamp::now|which::which(_global)?\(").unwrap();
+    let readers = modules()
+        .into_iter()
+        .filter(|(_, code)| reads.is_match(code));
+    assert_eq!(
+        Vec::from_iter(readers.map(|(module, _)| module.join("/"))),
+        [
+            "actions/lane_check",
+            "actions/task/api",
+            "base/context",
+            "front/cli",
+            "front/internals/stages"
+        ],
+        "any other module is given a Context"
+    );
 }
 
 #[test]

@@ -79,6 +79,14 @@ impl Context {
         )
     }
 
+    /// The same context with no deadline and no abandonment, for a change that must be whole.
+    pub fn stopped_only_by_signal(&self) -> Self {
+        Self {
+            cancel: Cancel::on_signal(),
+            ..self.clone()
+        }
+    }
+
     pub fn cancel(&self) -> &Cancel {
         &self.cancel
     }
@@ -104,23 +112,35 @@ impl Context {
         found.map(|(_, value)| value.as_os_str())
     }
 
+    /// A variable's trimmed text, unless the text is blank.
+    pub fn variable_text(&self, name: &str) -> Option<String> {
+        let text = self.variable(name)?.to_string_lossy().trim().to_owned();
+        Some(text).filter(|it| !it.is_empty())
+    }
+
+    /// Searches `PATH`.
+    pub fn find_program(&self, name: &str) -> Option<PathBuf> {
+        let here = std::env::current_dir().unwrap_or_default();
+        which::which_in(name, self.variable("PATH"), here).ok()
+    }
+
+    /// The user's own folder, `~`.
+    pub fn user_folder(&self) -> Option<PathBuf> {
+        self.variable_path("HOME").or_else(std::env::home_dir)
+    }
+
+    fn variable_path(&self, name: &str) -> Option<PathBuf> {
+        self.variable(name)
+            .filter(|it| !it.is_empty())
+            .map(PathBuf::from)
+    }
+
     /// Finds the folder, and creates nothing.
     pub fn home(&self) -> Result<Home> {
         once(&self.shared.home, || {
-            let folder = |name| {
-                self.variable(name)
-                    .filter(|it| !it.is_empty())
-                    .map(PathBuf::from)
-            };
-            let default = || {
-                Some(
-                    folder("HOME")
-                        .or_else(std::env::home_dir)?
-                        .join(".shepherd"),
-                )
-            };
+            let default = || Some(self.user_folder()?.join(".shepherd"));
             let message = "there is no home folder; set SHEPHERD_HOME";
-            let path = folder("SHEPHERD_HOME").or_else(default);
+            let path = self.variable_path("SHEPHERD_HOME").or_else(default);
             Home::at(&path.ok_or_else(|| Error::new(Code::InvalidValue, message))?)
         })
     }

@@ -5,6 +5,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::context::Context;
+
 /// Names the host in which this process runs. A carrier sets it for its MCP server.
 pub(crate) const VARIABLE: &str = "SHEPHERD_HOST";
 
@@ -31,12 +33,14 @@ impl Host {
     }
 
     /// The one that this process runs in, or else the first that is installed.
-    pub fn at_hand() -> Self {
-        let named = crate::base::text::variable(VARIABLE).and_then(|it| Self::named(&it));
+    pub fn at_hand(context: &Context) -> Self {
+        let named = context
+            .variable_text(VARIABLE)
+            .and_then(|it| Self::named(&it));
         let installed = || {
             Self::ALL
                 .into_iter()
-                .find(|it| which::which(it.name()).is_ok())
+                .find(|it| context.find_program(it.name()).is_some())
         };
         named.or_else(installed).unwrap_or(Self::Claude)
     }

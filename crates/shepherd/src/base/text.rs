@@ -146,12 +146,6 @@ pub(crate) fn name_of(variant: &impl serde::Serialize) -> String {
     name.as_str().unwrap_or_default().to_owned()
 }
 
-/// An environment variable, unless it is blank.
-pub(crate) fn variable(name: &str) -> Option<String> {
-    let value = std::env::var_os(name)?.to_string_lossy().trim().to_owned();
-    Some(value).filter(|it| !it.is_empty())
-}
-
 /// Splits Markdown into its YAML front matter, on the same line numbers, and its body.
 pub(crate) fn front_matter(text: &str) -> Option<(String, &str)> {
     let (mut yaml, mut rest, mut is_open) = (String::new(), text, false);

@@ -187,7 +187,8 @@ impl Mirror {
     ) -> Result<Reply> {
         let Origin { url, credential } = &self.origin;
         for name in KEPT_ENV {
-            command = (std::env::var_os(name).into_iter()).fold(command, |it, to| it.env(name, to));
+            command = (self.git.context().variable(name).into_iter())
+                .fold(command, |it, to| it.env(name, to));
         }
         let settings = credential.iter();
         let mut reply = command

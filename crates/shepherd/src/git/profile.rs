@@ -112,8 +112,7 @@ impl Git {
     /// The Git of `lane-check`, which inherits no `GIT_` variable. There is no probe: every
     /// invocation leads with `--no-lazy-fetch`, so an older Git stops before it opens a repository.
     pub fn locate_strict(context: &Context) -> Result<Self> {
-        let here = std::env::current_dir().unwrap_or_default();
-        let path = which::which_in("git", context.variable("PATH"), here).map_err(|_| {
+        let path = context.find_program("git").ok_or_else(|| {
             let message = "there is no git on PATH; lane-check needs Git 2.45 or later, and other commands 2.39";
             Error::new(Code::GitMissing, message)
         })?;

@@ -30,7 +30,7 @@ pub(super) fn run(
     let sources: Vec<_> = lanes.iter().map(|lane| lane.path().to_owned()).collect();
     export_submodules(project.store.git(), &gitlinks, &sources, scratch.path())?;
 
-    let status = run_user_command(project.store.cancel(), command, scratch.path(), output)?;
+    let status = run_user_command(project.context(), command, scratch.path(), output)?;
     if status.success() {
         return Ok(());
     }

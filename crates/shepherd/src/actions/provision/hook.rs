@@ -4,8 +4,9 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
 
+use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
-use crate::base::process::{Cancel, Input, Launch, Sink, describe_exit};
+use crate::base::process::{Input, Launch, Sink, describe_exit};
 use crate::base::text::{ShellCommand, quote};
 use crate::git::LOCATION_ENV;
 
@@ -22,7 +23,7 @@ pub(super) struct Hook<'a> {
 
 impl Hook<'_> {
     /// A timeout or a signal ends its whole process group.
-    pub fn run(&self, cancel: &Cancel, sink: Sink<'_>) -> Result<()> {
+    pub fn run(&self, context: &Context, sink: Sink<'_>) -> Result<()> {
         let variables = self
             .variables
             .iter()
@@ -32,8 +33,11 @@ impl Hook<'_> {
             // One pipe keeps the two streams in order.
             args: vec!["-c".into(), format!("exec 2>&1; {}", self.command).into()],
             folder: self.folder.to_owned(),
-            env: std::env::vars_os()
+            env: context
+                .variables()
+                .iter()
                 .filter(|(name, _)| !LOCATION_ENV.iter().any(|it| name == it))
+                .cloned()
                 .chain(variables)
                 .chain([("PWD".into(), self.folder.into())])
                 .collect(),
@@ -41,7 +45,7 @@ impl Hook<'_> {
         };
         let mut start = Vec::new();
         let exit = launch
-            .start(cancel.within(Some(self.timeout)))
+            .start(context.cancel().within(Some(self.timeout)))
             .and_then(|mut child| {
                 child.relay(|stream, bytes| {
                     let room = (KEPT_CHARACTERS * char::MAX.len_utf8()).saturating_sub(start.len());

@@ -125,7 +125,7 @@ pub(crate) fn add(request: &Request<'_>, output: Sink<'_>) -> Result<Added> {
     // This hook may take minutes, and other lanes need not wait for it.
     drop(all_lanes);
     if let Some(hook) = plan.post_create_hook() {
-        hook.run(store.cancel(), output)
+        hook.run(store.context(), output)
             .map_err(|it| resumable(it, &note))?;
     }
     let (project, repo) =
@@ -159,7 +159,7 @@ fn create(plan: &Plan, store: &Store, notes: &Path, output: Sink<'_>) -> Result<
         }
         return added.map_err(|problem| name_leftovers(plan, store, problem));
     };
-    hook.run(store.cancel(), output)?;
+    hook.run(store.context(), output)?;
     if fs::exists(&plan.path.join(".git"))? {
         return Ok(());
     }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Bound, Changeset, Ignored, Options, Output, Settlement, Task};
+use crate::base::context::Context;
 use crate::base::error::Diagnostic;
 use crate::base::process;
 
@@ -28,14 +29,18 @@ impl Bound {
     /// Runs the task in the current folder, with this process's stdin, stdout and stderr. A task
     /// that fails still has an output.
     pub fn run(&self, options: &Options) -> Result<Output> {
-        Ok(self.run_relayed(options, &mut process::pass_through)?)
+        Ok(self.run_relayed(
+            &Context::from_environment(),
+            options,
+            &mut process::pass_through,
+        )?)
     }
 }
 
 impl Output {
     /// Opens a finished run, settled or not.
     pub fn open(run: &str) -> Result<Self> {
-        Ok(Self::load(run)?)
+        Ok(Self::load(&Context::from_environment(), run)?)
     }
 
     /// What the task changed in the binding called `name`. For a read-only one, that is nothing.
@@ -46,18 +51,30 @@ impl Output {
     /// Applies the output to the bound folders. If a path that it would touch has changed since the
     /// run began, it applies nothing and the run stays unsettled.
     pub fn select(self, ignored: Ignored) -> Result<()> {
-        Ok(self.settle(Settlement::Selected, ignored).map(drop)?)
+        Ok(self
+            .settle(&Context::from_environment(), Settlement::Selected, ignored)
+            .map(drop)?)
     }
 
     /// Applies nothing, and keeps the output readable.
     pub fn release(self) -> Result<()> {
-        Ok(self.settle(Settlement::Released, Ignored::Skip).map(drop)?)
+        Ok(self
+            .settle(
+                &Context::from_environment(),
+                Settlement::Released,
+                Ignored::Skip,
+            )
+            .map(drop)?)
     }
 
     /// Deletes the output.
     pub fn discard(self) -> Result<()> {
         Ok(self
-            .settle(Settlement::Discarded, Ignored::Skip)
+            .settle(
+                &Context::from_environment(),
+                Settlement::Discarded,
+                Ignored::Skip,
+            )
             .map(drop)?)
     }
 }

@@ -22,7 +22,12 @@ struct Touched {
     existed: Option<bool>,
 }
 
-pub(super) fn changes(run: &RunFolder, record: &Record, binding: &Binding) -> Result<Vec<Change>> {
+pub(super) fn changes(
+    context: &Context,
+    run: &RunFolder,
+    record: &Record,
+    binding: &Binding,
+) -> Result<Vec<Change>> {
     let (real, output, saved) = (
         Tree::at(&binding.root),
         run.after(binding),
@@ -30,8 +35,9 @@ pub(super) fn changes(run: &RunFolder, record: &Record, binding: &Binding) -> Re
     );
     let is_overlay = record.enforcement == Enforcement::LandlockOverlay;
     let touched = match is_overlay {
-        true => touched_in_overlay(&real, &output)?,
+        true => touched_in_overlay(context, &real, &output)?,
         false => touched_in_copy(
+            context,
             &output,
             fs::read_json(&view::manifest_path(run, binding))?.unwrap_or_default(),
         )?,
@@ -39,7 +45,7 @@ pub(super) fn changes(run: &RunFolder, record: &Record, binding: &Binding) -> Re
 
     let (mut changes, mut existed) = (Vec::new(), Vec::new());
     for (path, touched) in touched {
-        Context::from_environment().cancel().check()?;
+        context.cancel().check()?;
         let after = touched
             .after
             .map(|node| pointing_at_real(node, &output, &real));
@@ -67,8 +73,8 @@ pub(super) fn changes(run: &RunFolder, record: &Record, binding: &Binding) -> Re
         });
         existed.push(touched.existed);
     }
-    contest::mark(record, &real, &mut changes, &existed)?;
-    tracking::mark_ignored(&real, &mut changes)?;
+    contest::mark(context, record, &real, &mut changes, &existed)?;
+    tracking::mark_ignored(context, &real, &mut changes)?;
     Ok(changes)
 }
 
@@ -84,11 +90,15 @@ fn pointing_at_real(node: Node, output: &Tree, real: &Tree) -> Node {
     }
 }
 
-fn touched_in_overlay(real: &Tree, upper: &Tree) -> Result<BTreeMap<PathBuf, Touched>> {
+fn touched_in_overlay(
+    context: &Context,
+    real: &Tree,
+    upper: &Tree,
+) -> Result<BTreeMap<PathBuf, Touched>> {
     let mut touched = BTreeMap::new();
     // The folders whose real content no longer shows through.
     let mut replaced = Vec::new();
-    for (path, node, metadata) in read_output(upper)? {
+    for (path, node, metadata) in read_output(context, upper)? {
         let has =
             |name| rustix::fs::lgetxattr(upper.root().join(&path), name, &mut [0_u8; 256]).is_ok();
         let is_whiteout = metadata.file_type().is_char_device() && metadata.rdev() == 0;
@@ -110,13 +120,17 @@ fn touched_in_overlay(real: &Tree, upper: &Tree) -> Result<BTreeMap<PathBuf, Tou
     Ok(touched)
 }
 
-fn touched_in_copy(copy: &Tree, manifest: Manifest) -> Result<BTreeMap<PathBuf, Touched>> {
+fn touched_in_copy(
+    context: &Context,
+    copy: &Tree,
+    manifest: Manifest,
+) -> Result<BTreeMap<PathBuf, Touched>> {
     let mut fresh: HashMap<_, _> = manifest
         .into_iter()
         .map(|(path, inode, stamp)| (path.to_path_buf(), (inode, stamp)))
         .collect();
     let mut touched = BTreeMap::new();
-    for (path, node, metadata) in read_output(copy)? {
+    for (path, node, metadata) in read_output(context, copy)? {
         let original = fresh.remove(&path);
         // A change within the same second may not show where times are whole seconds.
         let is_untouched = metadata.ctime_nsec() != 0
@@ -146,10 +160,13 @@ fn touched_in_copy(copy: &Tree, manifest: Manifest) -> Result<BTreeMap<PathBuf, 
 
 /// Everything in a task's output. What the task made unreadable is opened up, after its mode has
 /// been noted.
-fn read_output(output: &Tree) -> Result<Vec<(PathBuf, Node, std::fs::Metadata)>> {
+fn read_output(
+    context: &Context,
+    output: &Tree,
+) -> Result<Vec<(PathBuf, Node, std::fs::Metadata)>> {
     let (mut found, mut pending) = (Vec::new(), vec![PathBuf::new()]);
     while let Some(path) = pending.pop() {
-        Context::from_environment().cancel().check()?;
+        context.cancel().check()?;
         let full = output.root().join(&path);
         let Some(metadata) = fs::look(&full)? else {
             continue;

@@ -9,11 +9,13 @@ use std::path::Path;
 use super::record::{Change, Record};
 use super::tracking;
 use super::tree::{Tree, is_folder};
+use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::fs;
 
 /// `existed` says for each change whether its path is known to have been there at the start.
 pub(super) fn mark(
+    context: &Context,
     record: &Record,
     real: &Tree,
     changes: &mut [Change],
@@ -37,7 +39,7 @@ pub(super) fn mark(
         };
     }
     // These look like additions. One that Git tracked was there, and has been deleted meanwhile.
-    let deleted = tracking::tracked_since(real, &maybe_deleted, record.started)?;
+    let deleted = tracking::tracked_since(context, real, &maybe_deleted, record.started)?;
     for change in changes.iter_mut().filter(|it| deleted.contains(&*it.path)) {
         change.is_contested = true;
     }

@@ -25,27 +25,27 @@ pub struct Output {
 }
 
 impl Output {
-    pub(crate) fn load(run: &str) -> Result<Self> {
-        let output = Self::find(run)?;
+    pub(crate) fn load(context: &Context, run: &str) -> Result<Self> {
+        let output = Self::find(context, run)?;
         if output.is_collected() {
             return Ok(output);
         }
-        let (record, lock) = take_over(&output.folder)?;
-        Self::collected(output.home, output.folder, record, lock)
+        let (record, lock) = take_over(context, &output.folder)?;
+        Self::collected(context, output.home, output.folder, record, lock)
     }
 
     /// Discards a run without collecting it, which also works where collecting fails.
-    pub(crate) fn discard_run(run: &str) -> Result<RunReport> {
-        let output = Self::find(run)?;
+    pub(crate) fn discard_run(context: &Context, run: &str) -> Result<RunReport> {
+        let output = Self::find(context, run)?;
         let _lock = (!output.is_collected())
-            .then(|| take_over(&output.folder))
+            .then(|| take_over(context, &output.folder))
             .transpose()?;
-        output.settle(Settlement::Discarded, Ignored::Skip)
+        output.settle(context, Settlement::Discarded, Ignored::Skip)
     }
 
-    fn find(run: &str) -> Result<Self> {
-        let (home, run) = (Context::from_environment().home()?, run.parse::<Id>()?);
-        let was_recovered = settle::recover(&home)?.as_ref() == Some(&run);
+    fn find(context: &Context, run: &str) -> Result<Self> {
+        let (home, run) = (context.home()?, run.parse::<Id>()?);
+        let was_recovered = settle::recover(context, &home)?.as_ref() == Some(&run);
         let folder = RunFolder(RunFolder::all(&home).join(run.as_str()));
         let record = folder.load()?;
         Ok(Self {
@@ -61,6 +61,7 @@ impl Output {
     }
 
     pub(super) fn collected(
+        context: &Context,
         home: Home,
         folder: RunFolder,
         mut record: Record,
@@ -71,7 +72,7 @@ impl Output {
                 ShellCommand::new("shepherd").args(["task", "changeset", record.run.as_str()]);
             let collect = |binding: &Binding| match binding.grant {
                 Grant::ReadOnly => Ok(Vec::new()),
-                Grant::ReadWrite => collect::changes(&folder, &record, binding),
+                Grant::ReadWrite => collect::changes(context, &folder, &record, binding),
             };
             let all = record
                 .bindings
@@ -117,11 +118,16 @@ impl Output {
         self.record.settlement
     }
 
-    pub(crate) fn settle(self, settlement: Settlement, ignored: Ignored) -> Result<RunReport> {
+    pub(crate) fn settle(
+        self,
+        context: &Context,
+        settlement: Settlement,
+        ignored: Ignored,
+    ) -> Result<RunReport> {
         // The killed process reported nothing, so its retry is the one that succeeds.
         let record = match self.was_recovered && self.record.settlement == Some(settlement) {
             true => settle::check_applied(self.record),
-            false => settle::settle(&self.home, &self.folder, settlement, ignored),
+            false => settle::settle(context, &self.home, &self.folder, settlement, ignored),
         };
         record.map(|it| RunReport::of(&it))
     }
@@ -139,12 +145,12 @@ impl Output {
             .collect())
     }
 
-    pub(crate) fn patch(&self, name: Option<&str>) -> Result<Vec<u8>> {
+    pub(crate) fn patch(&self, context: &Context, name: Option<&str>) -> Result<Vec<u8>> {
         let mut bindings = self.bindings(name)?;
         bindings.retain(|it| !Changeset::of(it).changed_paths.is_empty());
         match bindings[..] {
             [] => Ok(Vec::new()),
-            [binding] => patch::render(&self.folder, binding),
+            [binding] => patch::render(context, &self.folder, binding),
             [first, ..] => {
                 let choose = ShellCommand::new("shepherd").args([
                     "task",
@@ -188,13 +194,10 @@ impl Output {
 }
 
 /// The record of a run that its own Shepherd left uncollected, and the right to finish it.
-fn take_over(folder: &RunFolder) -> Result<(Record, Lock)> {
+fn take_over(context: &Context, folder: &RunFolder) -> Result<(Record, Lock)> {
     let lock = match folder.load()?.status {
         Status::Running => Lock::try_acquire(&folder.lock_path())?,
-        _ => Some(Lock::acquire(
-            Context::from_environment().cancel(),
-            &folder.lock_path(),
-        )?),
+        _ => Some(Lock::acquire(context.cancel(), &folder.lock_path())?),
     };
     let lock = lock.ok_or_else(|| Error::new(Code::InUse, "the task is still running"))?;
     let mut record = folder.load()?;
@@ -209,15 +212,16 @@ fn take_over(folder: &RunFolder) -> Result<(Record, Lock)> {
 }
 
 /// Every run, oldest first. One that cannot be read is an error in its place.
-pub(crate) fn list() -> Result<Vec<Result<RunReport>>> {
-    let home = Context::from_environment().home()?;
-    settle::recover(&home)?;
+pub(crate) fn list(context: &Context) -> Result<Vec<Result<RunReport>>> {
+    let home = context.home()?;
+    settle::recover(context, &home)?;
     let folders = fs::children(&RunFolder::all(&home))?
         .into_iter()
         .filter(|it| it.join("run.json").exists());
     let report = |folder: RunFolder| {
         let record = folder.load()?;
-        let abandoned = (record.status == Status::Running).then(|| take_over(&folder).ok());
+        let abandoned =
+            (record.status == Status::Running).then(|| take_over(context, &folder).ok());
         Ok(RunReport::of(
             &abandoned.flatten().map_or(record, |(record, _)| record),
         ))

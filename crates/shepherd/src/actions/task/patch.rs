@@ -12,7 +12,7 @@ use crate::base::fs;
 use crate::git::Git;
 
 /// Lays out the two sides of every ordinary change, and lets Git compare them.
-pub(super) fn render(run: &RunFolder, binding: &Binding) -> Result<Vec<u8>> {
+pub(super) fn render(context: &Context, run: &RunFolder, binding: &Binding) -> Result<Vec<u8>> {
     let scratch = fs::scratch_folder(&binding.root)?;
     let (old, new) = (scratch.path().join("a"), scratch.path().join("b"));
     for side in [&old, &new] {
@@ -26,7 +26,7 @@ pub(super) fn render(run: &RunFolder, binding: &Binding) -> Result<Vec<u8>> {
         place(&change.before, &run.before(binding), &change.path, &old)?;
         place(&change.after, &run.after(binding), &change.path, &new)?;
     }
-    Git::locate(&Context::from_environment())?.patch_between_a_and_b(scratch.path())
+    Git::locate(context)?.patch_between_a_and_b(scratch.path())
 }
 
 fn place(node: &Option<Node>, source: &Tree, path: &Path, side: &Path) -> Result<()> {

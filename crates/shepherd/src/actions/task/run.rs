@@ -5,7 +5,6 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use jiff::Timestamp;
 use rustix::process::{getegid, geteuid};
 use rustix::time::{ClockId, clock_gettime};
 
@@ -47,20 +46,25 @@ pub struct Options {
 }
 
 impl Bound {
-    pub(crate) fn run_relayed(&self, options: &Options, sink: Sink<'_>) -> Result<Output> {
-        let home = Context::from_environment().home()?;
+    pub(crate) fn run_relayed(
+        &self,
+        context: &Context,
+        options: &Options,
+        sink: Sink<'_>,
+    ) -> Result<Output> {
+        let home = context.home()?;
         let runs = RunFolder::all(&home);
         let scratch = self.check_options(options, &runs)?;
-        settle::recover(&home)?;
+        settle::recover(context, &home)?;
         home::create_private(&runs)?;
         // Deleted again unless the command starts.
-        let prefix = Timestamp::now().strftime("%Y%m%d-%H%M%S-").to_string();
+        let prefix = context.now().strftime("%Y%m%d-%H%M%S-").to_string();
         let folder = tempfile::TempDir::with_prefix_in(prefix, &runs)
             .map_err(|error| Error::io("create a folder", &runs, error))?;
         let run = RunFolder(folder.keep());
-        let running = Lock::acquire(Context::from_environment().cancel(), &run.lock_path())?;
+        let running = Lock::acquire(context.cancel(), &run.lock_path())?;
         let (mut record, mut child) = self
-            .start(&run, options, &scratch)
+            .start(context, &run, options, &scratch)
             .inspect_err(|_| drop(tree::remove_all(&run.0)))?;
 
         let exit = child.relay(sink);
@@ -86,7 +90,7 @@ impl Bound {
         run.save(&record)?;
         // Collected later, the output could no longer be told from what others did meanwhile.
         process::defer_signal();
-        Output::collected(home, run, record, running)
+        Output::collected(context, home, run, record, running)
     }
 
     /// Gives the canonical scratch folders.
@@ -126,21 +130,19 @@ impl Bound {
 
     fn start(
         &self,
+        context: &Context,
         run: &RunFolder,
         options: &Options,
         scratch: &[PathBuf],
     ) -> Result<(Record, Child)> {
         let mut reasons = Vec::new();
-        for enforcement in self.candidates(options.placement) {
-            let mut record = self.record(run, enforcement, options)?;
-            let (launch, rules) = self.prepare(run, &mut record, scratch)?;
+        for enforcement in self.candidates(context, options.placement) {
+            let mut record = self.record(context, run, enforcement, options)?;
+            let (launch, rules) = self.prepare(context, run, &mut record, scratch)?;
             run.save(&record)?;
             await_next_tick();
             let rules = Some(&rules).filter(|_| enforcement != Enforcement::Unenforced);
-            match launch.start_jailed(
-                rules,
-                Context::from_environment().cancel().within(options.timeout),
-            ) {
+            match launch.start_jailed(rules, context.cancel().within(options.timeout)) {
                 Ok(child) => return Ok((record, child)),
                 Err(NotStarted::Command(error)) => {
                     return Err(process::cannot_run(&self.task.command, error));
@@ -158,7 +160,11 @@ impl Bound {
     }
 
     /// Strongest first. A kind that is sure to fail is not worth a copy.
-    fn candidates(&self, placement: Placement) -> impl Iterator<Item = Enforcement> {
+    fn candidates(
+        &self,
+        context: &Context,
+        placement: Placement,
+    ) -> impl Iterator<Item = Enforcement> {
         use Enforcement::*;
         let all: &[_] = match placement {
             Placement::Advisory => &[Unenforced],
@@ -188,13 +194,14 @@ impl Bound {
                 LandlockOverlay => {
                     !has_shared_root && !fs::mount_points().iter().any(is_below_a_grant)
                 }
-                LandlockMountedCopy => process::has_mount_namespaces(),
+                LandlockMountedCopy => process::has_mount_namespaces(context.cancel()),
                 _ => true,
             })
     }
 
     fn record(
         &self,
+        context: &Context,
         run: &RunFolder,
         enforcement: Enforcement,
         options: &Options,
@@ -218,7 +225,7 @@ impl Bound {
             command: self.task.command.clone(),
             enforcement,
             no_network: options.no_network,
-            started: Timestamp::now(),
+            started: context.now(),
             status: Status::Running,
             ending: None,
             exit_code: None,
@@ -232,6 +239,7 @@ impl Bound {
 
     fn prepare(
         &self,
+        context: &Context,
         run: &RunFolder,
         record: &mut Record,
         scratch: &[PathBuf],
@@ -261,10 +269,10 @@ impl Bound {
                 }),
                 (_, Enforcement::LandlockMountedCopy) => rules.redirects.push(Redirect {
                     at,
-                    to: Backing::Copy(view::copy(run, binding)?),
+                    to: Backing::Copy(view::copy(context, run, binding)?),
                 }),
                 _ => {
-                    seen_at = view::copy(run, binding)?;
+                    seen_at = view::copy(context, run, binding)?;
                     rules.writable.push(seen_at.clone());
                     if let Ok(inside) = folder.strip_prefix(&at) {
                         folder = seen_at.iter().chain(inside).collect();
@@ -282,7 +290,7 @@ impl Bound {
                 .map(|(name, value)| (format!("SHEPHERD_ARG_{}", variable(name)), value.into())),
         );
 
-        let mut launch = process::user_launch(&self.task.command, &folder)?;
+        let mut launch = process::user_launch(context, &self.task.command, &folder)?;
         // A task inside a task must not see the outer one's parameters.
         let is_parameter = |name: &OsString| {
             [&b"SHEPHERD_BIND_"[..], b"SHEPHERD_ARG_"]
@@ -300,7 +308,7 @@ impl Bound {
 }
 
 /// The jail that a task would get, found by starting one that does nothing.
-pub(crate) fn probe_jail(timeout: Duration) -> Result<Enforcement> {
+pub(crate) fn probe_jail(context: &Context, timeout: Duration) -> Result<Enforcement> {
     let scratch = fs::scratch_folder(Path::new(".git"))?;
     let (run, granted) = (
         RunFolder(scratch.path().join("run")),
@@ -314,7 +322,7 @@ pub(crate) fn probe_jail(timeout: Duration) -> Result<Enforcement> {
     };
     let started = task
         .bind_folders([("probe", granted)], [("", ""); 0])?
-        .start(&run, &options, &[]);
+        .start(context, &run, &options, &[]);
     let enforcement = started.map(|(record, child)| {
         child.end();
         record.enforcement

@@ -40,16 +40,16 @@ fn intent_path(home: &Home) -> PathBuf {
 }
 
 /// Finishes a settlement that was cut short, if there is one, and says whose it was.
-pub(super) fn recover(home: &Home) -> Result<Option<Id>> {
+pub(super) fn recover(context: &Context, home: &Home) -> Result<Option<Id>> {
     match fs::exists(&intent_path(home))? {
-        true => take_turn(home).map(|(_, recovered)| recovered),
+        true => take_turn(context, home).map(|(_, recovered)| recovered),
         false => Ok(None),
     }
 }
 
-fn take_turn(home: &Home) -> Result<(Lock, Option<Id>)> {
+fn take_turn(context: &Context, home: &Home) -> Result<(Lock, Option<Id>)> {
     let lock = Lock::acquire(
-        Context::from_environment().cancel(),
+        context.cancel(),
         &RunFolder::all(home).join(".settling.lock"),
     )?;
     let intent: Option<Intent> = fs::read_json(&intent_path(home))?;
@@ -58,12 +58,13 @@ fn take_turn(home: &Home) -> Result<(Lock, Option<Id>)> {
 }
 
 pub(super) fn settle(
+    context: &Context,
     home: &Home,
     run: &RunFolder,
     settlement: Settlement,
     ignored: Ignored,
 ) -> Result<Record> {
-    let _turn = take_turn(home)?;
+    let _turn = take_turn(context, home)?;
     let record = run.load()?;
     if let Some(earlier) = record.settlement {
         let message = format!("the run {} was already {}", record.run, earlier.label());

@@ -13,7 +13,7 @@ use crate::base::error::{Code, Result};
 use crate::base::git_path::GitPath;
 use crate::git::{Git, Repository};
 
-pub(super) fn mark_ignored(real: &Tree, changes: &mut [Change]) -> Result<()> {
+pub(super) fn mark_ignored(context: &Context, real: &Tree, changes: &mut [Change]) -> Result<()> {
     let is_link = |change: &&Change| matches!(change.before, Some(Node::Symlink { .. }));
     let links: HashSet<_> = changes
         .iter()
@@ -33,7 +33,9 @@ pub(super) fn mark_ignored(real: &Tree, changes: &mut [Change]) -> Result<()> {
             .to_owned()
     };
 
-    for (repo, mut questions) in by_repository(real, ordinary.map(|it| (asked_as(it), it)))? {
+    for (repo, mut questions) in
+        by_repository(context, real, ordinary.map(|it| (asked_as(it), it)))?
+    {
         for (path, change) in &mut questions {
             if change.before.is_none()
                 && is_folder(&change.after)
@@ -60,13 +62,17 @@ pub(super) fn mark_ignored(real: &Tree, changes: &mut [Change]) -> Result<()> {
 
 /// Those of `paths` that the index has now, or that HEAD had at `time`.
 pub(super) fn tracked_since<'a>(
+    context: &Context,
     real: &Tree,
     paths: &'a [PathBuf],
     time: Timestamp,
 ) -> Result<HashSet<&'a Path>> {
     let mut found = HashSet::new();
-    for (repo, questions) in by_repository(real, paths.iter().map(|it| (it.clone(), it.as_path())))?
-    {
+    for (repo, questions) in by_repository(
+        context,
+        real,
+        paths.iter().map(|it| (it.clone(), it.as_path())),
+    )? {
         let wanted: HashSet<_> = questions.iter().map(|(path, _)| path.clone()).collect();
         let mut tracked = in_index(&repo, &wanted)?;
         // The reflog counts in seconds, and an entry of the same second may be the later one.
@@ -93,6 +99,7 @@ type Questions<Tag> = Vec<(PathBuf, Tag)>;
 
 /// Paths that lie in no repository are left out.
 fn by_repository<Tag>(
+    context: &Context,
     real: &Tree,
     paths: impl Iterator<Item = (PathBuf, Tag)>,
 ) -> Result<Vec<(Repository, Questions<Tag>)>> {
@@ -109,9 +116,7 @@ fn by_repository<Tag>(
     }
     let mut repositories = Vec::new();
     for (top, questions) in by_top {
-        match Git::locate(&Context::from_environment())
-            .and_then(|git| Repository::discover(&git, &top))
-        {
+        match Git::locate(context).and_then(|git| Repository::discover(&git, &top)) {
             Ok(repo) if repo.top() == top => repositories.push((repo, questions)),
             Err(problem) if problem.code != Code::NotAWorktree => return Err(problem),
             _ => {}

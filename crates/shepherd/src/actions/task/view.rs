@@ -38,8 +38,8 @@ pub(super) fn overlay(run: &RunFolder, binding: &mut Binding) -> Result<Backing>
 }
 
 /// Every `.git` becomes a link to the real Git directory, where Git can read but not write.
-pub(super) fn copy(run: &RunFolder, binding: &mut Binding) -> Result<PathBuf> {
-    let git = Git::locate(&Context::from_environment()).ok();
+pub(super) fn copy(context: &Context, run: &RunFolder, binding: &mut Binding) -> Result<PathBuf> {
+    let git = Git::locate(context).ok();
     let discover = |folder: &Path| Repository::discover(git.as_ref()?, folder).ok();
     let link_to = |repo: &Repository, at: &Path| {
         std::fs::write(at, format!("gitdir: {}\n", repo.git_dir().display()))
@@ -65,7 +65,7 @@ pub(super) fn copy(run: &RunFolder, binding: &mut Binding) -> Result<PathBuf> {
     let (mut paths, mut folders) = (Vec::new(), Vec::new());
     let mut walk = WalkDir::new(&binding.root).into_iter();
     while let Some(entry) = walk.next() {
-        Context::from_environment().cancel().check()?;
+        context.cancel().check()?;
         let entry = entry.map_err(fs::unreadable)?;
         let (source, kind) = (entry.path(), entry.file_type());
         let path = source.strip_prefix(&binding.root).unwrap_or(source);

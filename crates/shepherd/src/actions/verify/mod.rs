@@ -76,7 +76,7 @@ pub(crate) fn verify(
 
     let before = identify(&repo);
     let started = project.context().now();
-    let status = run_user_command(repo.cancel(), &command, folder, &mut |stream, bytes| {
+    let status = run_user_command(repo.context(), &command, folder, &mut |stream, bytes| {
         log.append(bytes);
         output(stream, bytes)
     })?;

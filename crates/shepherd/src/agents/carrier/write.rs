@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{NAME, VERSION, contents, is_this_program};
+use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
 use crate::base::fs::{self, Folder, Version1};
 use crate::base::host::Host;
@@ -51,9 +52,9 @@ enum Found {
     Other,
 }
 
-pub(crate) fn write(host: Host, output: &Path) -> Result<Report> {
+pub(crate) fn write(context: &Context, host: Host, output: &Path) -> Result<Report> {
     let root = fs::canonical_once_created(output)?;
-    let files = contents::of(host, &program()?)?;
+    let files = contents::of(host, &program(context)?)?;
     let before = read_stamp(&root, host)?;
     let mut stamp = Stamp {
         version: Version1,
@@ -112,8 +113,11 @@ pub(crate) fn write(host: Host, output: &Path) -> Result<Report> {
 }
 
 /// The bare name survives a move of the program, but only serves if it leads to this one.
-fn program() -> Result<String> {
-    if which::which(NAME).is_ok_and(|found| is_this_program(&found)) {
+fn program(context: &Context) -> Result<String> {
+    if context
+        .find_program(NAME)
+        .is_some_and(|found| is_this_program(&found))
+    {
         return Ok(NAME.to_owned());
     }
     let path = std::env::current_exe().map_err(|error| Error::io("find it", NAME, error))?;

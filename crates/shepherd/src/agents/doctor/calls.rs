@@ -8,12 +8,17 @@ use serde_json::Value;
 use super::Notes;
 use crate::agents::carrier::{Installed, NAME, is_this_program, layout};
 use crate::agents::hook_event::Event;
+use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
 use crate::base::host::Host;
 use crate::base::text::display_path;
 
 /// Whether the hooks are sound, and where their program is.
-pub(super) fn examine(carrier: &Installed, notes: &mut Notes) -> (bool, Option<String>) {
+pub(super) fn examine(
+    context: &Context,
+    carrier: &Installed,
+    notes: &mut Notes,
+) -> (bool, Option<String>) {
     let (path, before) = (layout::hooks(carrier.host), notes.findings.0.len());
     let programs = match carrier.host {
         Host::Pi => programs_of_extension(carrier, path),
@@ -21,16 +26,16 @@ pub(super) fn examine(carrier: &Installed, notes: &mut Notes) -> (bool, Option<S
     };
     let programs = notes.findings.note(programs).into_iter().flatten();
     let found: Vec<_> = programs
-        .filter_map(|it| find(carrier, path, &it, notes))
+        .filter_map(|it| find(context, carrier, path, &it, notes))
         .collect();
     let is_sound = notes.findings.0.len() == before;
 
     if carrier.host != Host::Pi
         && let Some(program) = notes.findings.note(program_of_server(carrier))
     {
-        find(carrier, layout::MCP, &program, notes);
+        find(context, carrier, layout::MCP, &program, notes);
     }
-    if which::which(NAME).is_err() {
+    if context.find_program(NAME).is_none() {
         let message = "shepherd is not on PATH, where the skills look for it; add its folder";
         notes
             .warnings
@@ -114,7 +119,13 @@ fn uncalled(carrier: &Installed, path: &str, event: Event) -> Error {
     carrier.fault(path, Code::InvalidFile, message)
 }
 
-fn find(carrier: &Installed, path: &str, program: &str, notes: &mut Notes) -> Option<PathBuf> {
+fn find(
+    context: &Context,
+    carrier: &Installed,
+    path: &str,
+    program: &str,
+    notes: &mut Notes,
+) -> Option<PathBuf> {
     let root = carrier.root.to_string_lossy();
     let expanded = ["${CLAUDE_PLUGIN_ROOT}", "${PLUGIN_ROOT}"]
         .iter()
@@ -122,7 +133,10 @@ fn find(carrier: &Installed, path: &str, program: &str, notes: &mut Notes) -> Op
             text.replace(variable, &root)
         });
     // A host would resolve a relative path in the session's folder, which could be any.
-    let found = which::which_global(expanded).map_err(|_| {
+    let found = which::which_in_global(expanded, context.variable("PATH"))
+        .ok()
+        .and_then(|mut all| all.next());
+    let found = found.ok_or_else(|| {
         carrier.fault(
             path,
             Code::ToolMissing,

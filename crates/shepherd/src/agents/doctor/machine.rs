@@ -26,14 +26,14 @@ pub(crate) struct Machine {
 }
 
 pub(super) fn examine(context: &Context, Notes { findings, warnings }: &mut Notes) -> Machine {
-    let context = &context.within(Some(TIME_LIMIT));
-    let git = findings.note(Git::locate(context));
+    let for_git = &context.within(Some(TIME_LIMIT));
+    let git = findings.note(Git::locate(for_git));
     let strict = git
         .as_ref()
-        .map(|_| Git::locate_strict(context).and_then(|it| it.check_supported()));
+        .map(|_| Git::locate_strict(for_git).and_then(|it| it.check_supported()));
     let git_no_lazy_fetch = strict.and_then(|it| warnings.note(it)).is_some();
     let mut optional = |name, purpose| {
-        let tool = warnings.note(Tool::locate(name, purpose));
+        let tool = warnings.note(Tool::locate(context, name, purpose));
         tool.map(|it| display_path(it.path()))
     };
     Machine {
@@ -42,6 +42,6 @@ pub(super) fn examine(context: &Context, Notes { findings, warnings }: &mut Note
         tmux: optional("tmux", "spawn agents"),
         gh: optional("gh", "work with pull requests"),
         jq: optional("jq", "pick values out of JSON reports"),
-        jail: warnings.note(task::probe_jail(TIME_LIMIT)),
+        jail: warnings.note(task::probe_jail(context, TIME_LIMIT)),
     }
 }

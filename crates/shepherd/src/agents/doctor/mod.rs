@@ -46,7 +46,7 @@ pub(crate) fn examine(context: &Context, carrier: Option<(Host, &Path)>) -> Repo
     let mut notes = Notes::default();
     let installed =
         carrier.and_then(|(host, root)| notes.findings.note(Installed::open(host, root)));
-    let plugin = installed.map(|it| plugin::examine(&it, &mut notes));
+    let plugin = installed.map(|it| plugin::examine(context, &it, &mut notes));
     let machine = machine::examine(context, &mut notes);
     if let Ok(project) = Project::open(context, Path::new(".")) {
         let file = project.store.shared_config_file();

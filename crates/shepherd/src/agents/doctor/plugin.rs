@@ -11,6 +11,7 @@ use super::{Notes, calls};
 use crate::agents::carrier::{Installed, NAME, VERSION, layout};
 use crate::agents::handoff::Template;
 use crate::base::bundled::{Page, ROLES, SKILLS};
+use crate::base::context::Context;
 use crate::base::error::{Code, Error, Problems, Result};
 use crate::base::host::Host;
 use crate::base::text::{ShellCommand, front_matter};
@@ -41,7 +42,7 @@ pub(crate) struct Plugin {
     pub hook_program: Option<String>,
 }
 
-pub(super) fn examine(carrier: &Installed, notes: &mut Notes) -> Plugin {
+pub(super) fn examine(context: &Context, carrier: &Installed, notes: &mut Notes) -> Plugin {
     let findings = &mut notes.findings;
     let (manifest, edits) = (carrier.manifest(), findings.note(carrier.edits()));
     // In somebody else's folder, every fix would displace their files.
@@ -93,7 +94,7 @@ pub(super) fn examine(carrier: &Installed, notes: &mut Notes) -> Plugin {
         Template::installed(carrier)
             .and_then(|it| it.try_out().map_err(carrier.blame(layout::HANDOFF))),
     );
-    let (hook, hook_program) = calls::examine(carrier, notes);
+    let (hook, hook_program) = calls::examine(context, carrier, notes);
     check_links(carrier, &mut notes.findings);
     Plugin {
         plugin_version: version.map(str::to_owned),

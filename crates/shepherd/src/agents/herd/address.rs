@@ -9,7 +9,6 @@ use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
 use crate::base::home::{self};
 use crate::base::id::Id;
-use crate::base::text::variable;
 use crate::git::{Git, Store};
 
 pub(super) const HERD: &str = "SHEPHERD_HERD";
@@ -25,25 +24,23 @@ pub(crate) struct Address {
 
 impl Address {
     /// Unless the environment names a herd, each repository has one. It creates nothing.
-    pub fn locate(here: &Path) -> Result<Self> {
-        let name = variable(HERD).unwrap_or_else(|| default_name(here));
+    pub fn locate(context: &Context, here: &Path) -> Result<Self> {
+        let name = context
+            .variable_text(HERD)
+            .unwrap_or_else(|| default_name(context, here));
         let name: Id = name.parse().map_err(|problem: Error| {
             Error::new(problem.code, format!("{HERD}: {}", problem.message))
         })?;
         Ok(Self {
-            folder: Context::from_environment()
-                .home()?
-                .path()
-                .join("herds")
-                .join(name.as_str()),
+            folder: context.home()?.path().join("herds").join(name.as_str()),
             name,
-            agent: variable(AGENT),
+            agent: context.variable_text(AGENT),
         })
     }
 
     /// Whether the environment names a herd, as it does for every spawned agent.
-    pub fn is_named() -> bool {
-        variable(HERD).is_some()
+    pub fn is_named(context: &Context) -> bool {
+        context.variable_text(HERD).is_some()
     }
 
     pub fn is_parent(&self) -> bool {
@@ -71,8 +68,8 @@ impl Address {
     }
 }
 
-fn default_name(here: &Path) -> String {
-    match Git::locate(&Context::from_environment()).and_then(|git| Store::discover(&git, here)) {
+fn default_name(context: &Context, here: &Path) -> String {
+    match Git::locate(context).and_then(|git| Store::discover(&git, here)) {
         Ok(store) => format!("repo-{}", home::short_hash(store.common_dir())),
         Err(_) => "default".to_owned(),
     }

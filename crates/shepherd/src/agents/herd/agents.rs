@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ids::{AgentId, Assignment};
 use super::lifecycle::{Event, State};
-use super::store::{Named, now};
+use super::store::Named;
 use super::tmux::{Pane, Tmux};
 use super::{Herd, TaskReport, herd_command, requests};
 use crate::base::error::{Code, Error, Result};
@@ -173,7 +173,7 @@ impl Herd {
     pub fn read(&self, request: &requests::Read) -> Result<Screen> {
         self.address.require_parent("read a pane")?;
         let agent = self.agent_called(request.name.trim())?;
-        let tmux = Tmux::locate()?;
+        let tmux = Tmux::locate(&self.context)?;
         let pane = agent.pane.filter(|pane| tmux.is_tagged(pane, &agent.id));
         let pane = pane.ok_or_else(|| {
             Error::new(Code::AgentGone, format!("the pane of {} is gone", agent.id))
@@ -213,7 +213,7 @@ impl Herd {
     /// Closing an agent again finishes what a crash may have left undone.
     pub fn close(&self, id: &str) -> Result<AgentReport> {
         self.address.require_parent("close an agent")?;
-        let (agent, tmux) = (self.agent(id)?, Tmux::locate()?);
+        let (agent, tmux) = (self.agent(id)?, Tmux::locate(&self.context)?);
         self.store
             .write(|| self.retire(&agent.id, &Event::Closed, "was closed"))?;
         self.close_pane(&tmux, &agent)?;
@@ -234,7 +234,7 @@ impl Herd {
         let mut pruned = Vec::new();
         for agent in self.agents()?.into_iter().filter(Agent::is_gone) {
             // Without tmux there is no pane to close.
-            Tmux::locate().map_or(Ok(()), |tmux| self.close_pane(&tmux, &agent))?;
+            Tmux::locate(&self.context).map_or(Ok(()), |tmux| self.close_pane(&tmux, &agent))?;
             for file in fs::children(&self.address.folder.join("agents"))? {
                 if file.file_stem().is_some_and(|it| it == agent.id.as_str()) {
                     fs::if_present(std::fs::remove_file(&file))
@@ -252,7 +252,7 @@ impl Herd {
                 "DELETE FROM tasks WHERE settled < ? AND id NOT IN (SELECT task FROM messages WHERE task NOT NULL)",
             ];
             for sql in statements {
-                self.store.execute(sql, [now() - RETENTION_MS])?;
+                self.store.execute(sql, [self.now() - RETENTION_MS])?;
             }
             self.store.execute("DELETE FROM watches WHERE task NOT IN (SELECT id FROM tasks)", ())
         })?;

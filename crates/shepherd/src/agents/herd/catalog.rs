@@ -63,9 +63,9 @@ pub(crate) struct Catalog {
 
 impl Catalog {
     /// `scope` replaces the one in the settings.
-    pub fn discover(here: &Path, scope: Option<AgentScope>) -> Result<Self> {
-        let home = Context::from_environment().home()?;
-        let project = Project::open(&Context::from_environment(), here).ok();
+    pub fn discover(context: &Context, here: &Path, scope: Option<AgentScope>) -> Result<Self> {
+        let home = context.home()?;
+        let project = Project::open(context, here).ok();
         let repository = project.as_ref().map(Project::repository);
         let top = project
             .as_ref()
@@ -75,7 +75,7 @@ impl Catalog {
 
         let users = [
             Some(home.path().join("agents")),
-            std::env::home_dir().map(|it| it.join(SHARED_FOLDER)),
+            context.user_folder().map(|it| it.join(SHARED_FOLDER)),
         ];
         let users = users.into_iter().flatten().map(|it| (Origin::User, it));
         let mut catalog = Self {
@@ -96,7 +96,7 @@ impl Catalog {
                 catalog.searched.push(folder);
             }
         }
-        let host = Host::at_hand();
+        let host = Host::at_hand(context);
         let bundled = |Page { name, text }| {
             let label = format!("{name} (bundled)");
             catalog.entry(text.into(), label.as_ref(), Origin::Bundled, Some(host))
@@ -215,9 +215,15 @@ impl Catalog {
             .try_running(approve))
     }
 
-    pub fn approve(by: &Address, here: &Path, name: &str, digest: Option<&str>) -> Result<Entry> {
+    pub fn approve(
+        context: &Context,
+        by: &Address,
+        here: &Path,
+        name: &str,
+        digest: Option<&str>,
+    ) -> Result<Entry> {
         by.require_parent("have a definition approved")?;
-        let catalog = Self::discover(here, Some(AgentScope::Project))?;
+        let catalog = Self::discover(context, here, Some(AgentScope::Project))?;
         let entry = catalog.find(name)?;
         if digest.is_some_and(|it| it != entry.digest) {
             let message = format!(

@@ -11,7 +11,6 @@ use super::ids::{AgentId, Keyed, MessageId, TaskId};
 use super::requests::{Delivery, ReadInbox};
 use super::store::Named;
 use super::{Herd, Kind, State, TaskReport};
-use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::fs::Lock;
 use crate::base::text::name_of;
@@ -153,7 +152,7 @@ impl Herd {
             }
             // Behind a reader that is stuck, such as a pager, there is nothing to take for now.
             let Some(turn) = Lock::acquire_within(
-                Context::from_environment().cancel(),
+                self.context.cancel(),
                 &self.agent_file(&self.me, "inbox"),
                 PATIENCE,
             )?

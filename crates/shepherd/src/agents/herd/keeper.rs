@@ -55,7 +55,7 @@ pub(super) struct Orders {
 }
 
 /// Gives the agent's exit code, if it had one.
-pub(crate) fn keep(file: &Path) -> Result<Option<i32>> {
+pub(crate) fn keep(context: &Context, file: &Path) -> Result<Option<i32>> {
     let missing = || {
         Error::new(
             Code::InvalidValue,
@@ -64,18 +64,15 @@ pub(crate) fn keep(file: &Path) -> Result<Option<i32>> {
         .at(file)
     };
     let orders: Orders = fs::read_json(file)?.ok_or_else(missing)?;
-    let herd = Herd::open(&orders.address)?;
-    let _alive = Lock::acquire(
-        Context::from_environment().cancel(),
-        &herd.agent_file(&herd.me, "alive"),
-    )?;
+    let herd = Herd::open(context, &orders.address)?;
+    let _alive = Lock::acquire(context.cancel(), &herd.agent_file(&herd.me, "alive"))?;
     std::fs::remove_file(file).map_err(|error| Error::io("delete it", file, error))?;
     let retire = |event, ending: &str| herd.store.write(|| herd.retire(&herd.me, &event, ending));
 
     let (agent, mut waker) = start(&herd, orders).inspect_err(|problem| {
         let _ = retire(Event::Closed, &format!("could not start: {problem}"));
     })?;
-    while Context::from_environment().cancel().check().is_ok() {
+    while context.cancel().check().is_ok() {
         match agent.exit_within(ROUND) {
             Ok(Some(status)) => {
                 return retire(Event::PaneDied, &describe_exit(status)).map(|()| status.code());
@@ -93,9 +90,9 @@ pub(crate) fn keep(file: &Path) -> Result<Option<i32>> {
 
 fn start(herd: &Herd, orders: Orders) -> Result<(Foreground, Option<Waker>)> {
     let record = herd.present_agent(herd.me.as_str())?;
-    let pane =
-        Pane::current().ok_or_else(|| Error::new(Code::InvalidValue, "this is no tmux pane"))?;
-    let tmux = Tmux::locate()?;
+    let pane = Pane::current(&herd.context)
+        .ok_or_else(|| Error::new(Code::InvalidValue, "this is no tmux pane"))?;
+    let tmux = Tmux::locate(&herd.context)?;
     tmux.tag(&pane, &herd.me)?;
     herd.store.execute(
         "UPDATE agents SET socket = ?, pane = ? WHERE id = ?",
@@ -109,7 +106,11 @@ fn start(herd: &Herd, orders: Orders) -> Result<(Foreground, Option<Waker>)> {
         .inherited
         .into_iter()
         .filter(|(name, _)| !is_among(name, &OF_THE_PANE));
-    let env = std::env::vars_os()
+    let env = herd
+        .context
+        .variables()
+        .iter()
+        .cloned()
         .chain(inherited)
         .filter(|(name, _)| !is_among(name, &OF_ANOTHER) && !is_among(name, &LOCATION_ENV));
     let agent = Foreground::start(

@@ -9,7 +9,7 @@ use super::ids::{AgentId, Assignment, Keyed, MessageId, TaskId};
 use super::lifecycle::{Event, State};
 use super::requests::{self, Delivery};
 use super::settlement::Account;
-use super::store::{Named, now};
+use super::store::Named;
 use crate::base::error::{Code, Error, Result};
 
 pub(super) const MAX_BYTES: usize = 64 * 1024;
@@ -207,7 +207,7 @@ impl Herd {
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 id, Named(draft.kind), draft.sender, draft.recipient, draft.task, draft.thread,
-                draft.reply_to, draft.expects_reply, Named(draft.delivery), now(), draft.body,
+                draft.reply_to, draft.expects_reply, Named(draft.delivery), self.now(), draft.body,
             ],
         )?;
         Ok(id)

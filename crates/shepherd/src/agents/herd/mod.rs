@@ -40,6 +40,7 @@ pub(crate) use tasks::{Assigned, TaskReport, Tasks};
 use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
 use crate::base::home;
+use crate::base::process::Cancel;
 use crate::base::text::ShellCommand;
 use ids::AgentId;
 use messages::Kind;
@@ -55,8 +56,10 @@ pub(crate) struct Herd {
     address: Address,
     store: Store,
     me: AgentId,
-    /// Says that nobody is waiting for the answer any more.
-    is_abandoned: Box<dyn Fn() -> bool + Send>,
+    /// Only a signal stops this context's work, so a caller who leaves cuts no change in half.
+    context: Context,
+    /// Ends a wait once nobody wants the answer.
+    caller: Cancel,
 }
 
 // An answer as both fronts give it.
@@ -69,13 +72,15 @@ pub(crate) struct Report<'a, T> {
 }
 
 impl Herd {
-    pub fn open(address: &Address) -> Result<Self> {
+    pub fn open(context: &Context, address: &Address) -> Result<Self> {
         home::create_private(&address.folder.join("agents"))?;
+        let (caller, context) = (context.cancel().clone(), context.stopped_only_by_signal());
         let mut herd = Self {
-            store: Store::open(&address.folder)?,
+            store: Store::open(context.cancel(), &address.folder)?,
             address: address.clone(),
             me: AgentId::parent(),
-            is_abandoned: Box::new(|| false),
+            context,
+            caller,
         };
         if let Some(id) = &address.agent {
             let unknown = |problem: Error| Error {
@@ -88,20 +93,33 @@ impl Herd {
         Ok(herd)
     }
 
-    pub fn abandoned_when(mut self, is_abandoned: impl Fn() -> bool + Send + 'static) -> Self {
-        self.is_abandoned = Box::new(is_abandoned);
-        self
-    }
-
     /// Repeats `look` whenever the herd may have changed, until it finds something.
     fn wait_for<T>(
         &self,
+        limit: Option<Duration>,
+        look: impl FnMut() -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        self.poll(&self.caller, limit, look)
+    }
+
+    /// For a wait inside a change, which goes on after the caller has left.
+    fn wait_regardless<T>(
+        &self,
+        limit: Duration,
+        look: impl FnMut() -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        self.poll(self.context.cancel(), Some(limit), look)
+    }
+
+    fn poll<T>(
+        &self,
+        waiter: &Cancel,
         limit: Option<Duration>,
         mut look: impl FnMut() -> Result<Option<T>>,
     ) -> Result<Option<T>> {
         let start = Instant::now();
         let is_over =
-            || limit.is_some_and(|limit| start.elapsed() >= limit) || (self.is_abandoned)();
+            || limit.is_some_and(|limit| start.elapsed() >= limit) || waiter.is_abandoned();
         loop {
             let (revision, looked) = (self.store.revision()?, Instant::now());
             let found = look()?;
@@ -110,13 +128,18 @@ impl Herd {
             }
             while self.store.revision()? == revision && looked.elapsed() < PATROL {
                 std::thread::sleep(TICK);
-                Context::from_environment().cancel().check()?;
+                self.context.cancel().check()?;
             }
-            if (self.is_abandoned)() {
+            if waiter.is_abandoned() {
                 return Ok(None);
             }
             self.catch_up()?;
         }
+    }
+
+    /// In milliseconds since 1970, as the database keeps times.
+    fn now(&self) -> i64 {
+        self.context.now().as_millisecond()
     }
 
     fn agent_file(&self, agent: &AgentId, extension: &str) -> PathBuf {

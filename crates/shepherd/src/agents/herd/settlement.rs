@@ -7,7 +7,7 @@ use super::agents::{Agent, Presence};
 use super::ids::{AgentId, MessageId, TaskId};
 use super::lifecycle::{Event, Lifecycle, Refusal};
 use super::messages::{Draft, Kind};
-use super::store::{Named, now};
+use super::store::Named;
 use super::tasks::Task;
 use super::{Herd, herd_command};
 use crate::base::error::{Code, Error, Result};
@@ -85,7 +85,7 @@ impl Herd {
                     .execute("DELETE FROM requests WHERE task = ?", [id])?;
                 self.store.execute(
                     "UPDATE tasks SET outcome = ?, settled = ?, summary = ?, return_code = ?, error = ? WHERE id = ?",
-                    (Named(outcome), now(), &account.summary, account.return_code, &account.error, id),
+                    (Named(outcome), self.now(), &account.summary, account.return_code, &account.error, id),
                 )?;
                 let settled = self.task(id.as_str())?;
                 for watcher in self
@@ -162,7 +162,7 @@ impl Herd {
     pub(super) fn catch_up(&self) -> Result<()> {
         let overdue =
             "SELECT id FROM tasks INDEXED BY one_open_task WHERE outcome IS NULL AND deadline <= ?";
-        for task in self.store.column(overdue, [now()])? {
+        for task in self.store.column(overdue, [self.now()])? {
             let account = Account::of_error("the time limit passed".into());
             self.store
                 .write(|| self.advance(&task, &Event::DeadlinePassed, &account))?;
@@ -179,7 +179,7 @@ impl Herd {
     /// The keeper in the agent's pane holds a lock, which the kernel releases however it ends.
     fn has_died(&self, agent: &Agent) -> Result<bool> {
         Ok(match agent.presence {
-            Presence::Starting => now() - agent.created > START_LIMIT_MS,
+            Presence::Starting => self.now() - agent.created > START_LIMIT_MS,
             Presence::Live => !Lock::is_held(&self.agent_file(&agent.id, "alive"))?,
             Presence::Dead | Presence::Closed => false,
         })

@@ -17,7 +17,7 @@ use super::definition::{Definition, Runner};
 use super::ids::AgentId;
 use super::keeper::Orders;
 use super::requests::{self, Placement};
-use super::store::{Named, now};
+use super::store::Named;
 use super::tmux::{Opening, Tmux};
 use super::{AgentReport, Catalog, Herd};
 use crate::base::context::Context;
@@ -25,7 +25,7 @@ use crate::base::error::{Code, Error, Result};
 use crate::base::fs::{self, Lock};
 use crate::base::host::Host;
 use crate::base::template::{self, embedded};
-use crate::base::text::{display_path, variable};
+use crate::base::text::display_path;
 
 const MODEL: &str = "SHEPHERD_MODEL";
 const THINKING: &str = "SHEPHERD_THINKING";
@@ -56,9 +56,14 @@ struct Recruit<'a> {
 impl Herd {
     pub fn spawn(&self, request: &requests::Spawn, here: &Path) -> Result<Spawned> {
         self.address.require_parent("spawn an agent")?;
-        let catalog = Catalog::discover(here, None)?;
-        let recruit = Recruit::new(catalog.runnable(&request.agent)?, request, here)?;
-        let tmux = Tmux::locate()?;
+        let catalog = Catalog::discover(&self.context, here, None)?;
+        let recruit = Recruit::new(
+            &self.context,
+            catalog.runnable(&request.agent)?,
+            request,
+            here,
+        )?;
+        let tmux = Tmux::locate(&self.context)?;
         let (id, placement) = (&recruit.id, request.placement.unwrap_or_default());
         let shepherd =
             std::env::current_exe().map_err(|error| Error::io("find it", "shepherd", error))?;
@@ -74,7 +79,7 @@ impl Herd {
                 recruit.host.map(Named),
                 recruit.model,
                 recruit.thinking,
-                now()
+                self.now()
             ],
         )?;
 
@@ -94,7 +99,7 @@ impl Herd {
             };
             // Two first agents would both create the herd's session.
             let _turn = Lock::acquire(
-                Context::from_environment().cancel(),
+                self.context.cancel(),
                 &self.address.folder.join("spawn.lock"),
             )?;
             let attach = tmux.open(&opening)?;
@@ -116,7 +121,7 @@ impl Herd {
     fn await_start(&self, id: &AgentId) -> Result<()> {
         let started =
             || Ok(Some(self.agent(id.as_str())?).filter(|it| it.presence != Presence::Starting));
-        let message = match self.wait_for(Some(START_LIMIT), started)? {
+        let message = match self.wait_regardless(START_LIMIT, started)? {
             // A keeper closes an agent that it could not start, and says why.
             Some(agent) if agent.presence == Presence::Closed => {
                 format!("the agent {}", agent.ending.unwrap_or_default())
@@ -130,10 +135,7 @@ impl Herd {
     fn orders(&self, recruit: &Recruit<'_>, shepherd: &Path) -> Result<Orders> {
         let definition = recruit.definition;
         let identity = BTreeMap::from([
-            (
-                "SHEPHERD_HOME",
-                display_path(Context::from_environment().home()?.path()),
-            ),
+            ("SHEPHERD_HOME", display_path(self.context.home()?.path())),
             (HERD, self.address.name.to_string()),
             (AGENT, recruit.id.to_string()),
         ]);
@@ -161,7 +163,7 @@ impl Herd {
                 command_line::for_host(*host, definition, &setup)
             }
         };
-        let path = path_with(shepherd);
+        let path = path_with(&self.context, shepherd);
         let (name, args) = words
             .split_first()
             .map_or(("", &[][..]), |(name, args)| (name, args));
@@ -196,14 +198,19 @@ impl Herd {
             },
             program: program.into(),
             args: args.to_vec(),
-            inherited: std::env::vars_os().collect(),
+            inherited: self.context.variables().to_vec(),
             own: own.chain([("PATH".into(), path)]).collect(),
         })
     }
 }
 
 impl<'a> Recruit<'a> {
-    fn new(definition: &'a Definition, request: &'a requests::Spawn, here: &Path) -> Result<Self> {
+    fn new(
+        context: &Context,
+        definition: &'a Definition,
+        request: &'a requests::Spawn,
+        here: &Path,
+    ) -> Result<Self> {
         if request.label.len() > MAX_LABEL {
             return Err(Error::new(
                 Code::TooLarge,
@@ -223,8 +230,8 @@ impl<'a> Recruit<'a> {
             .unwrap_or_default();
         let inherit = |own: &Option<String>, name, hosts: Option<&str>| {
             own.clone()
-                .or_else(|| variable(name))
-                .or_else(|| variable(hosts?))
+                .or_else(|| context.variable_text(name))
+                .or_else(|| context.variable_text(hosts?))
         };
         Ok(Self {
             id: AgentId::fresh(),
@@ -244,8 +251,8 @@ impl<'a> Recruit<'a> {
 }
 
 /// `PATH`, and after it the folder of this program, which every agent needs.
-fn path_with(shepherd: &Path) -> OsString {
-    let path = std::env::var_os("PATH").unwrap_or_default();
+fn path_with(context: &Context, shepherd: &Path) -> OsString {
+    let path = context.variable("PATH").unwrap_or_default().to_owned();
     let folders = std::env::split_paths(&path).chain(shepherd.parent().map(PathBuf::from));
     std::env::join_paths(folders).unwrap_or(path)
 }

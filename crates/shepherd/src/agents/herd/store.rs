@@ -10,9 +10,9 @@ use rusqlite::{
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
 use crate::base::fs::Lock;
+use crate::base::process::Cancel;
 use crate::base::text::name_of;
 
 pub(super) const FILE: &str = "herd.db";
@@ -20,12 +20,12 @@ pub(super) const FILE: &str = "herd.db";
 pub(super) struct Store(Connection);
 
 impl Store {
-    pub fn open(folder: &Path) -> Result<Self> {
+    pub fn open(cancel: &Cancel, folder: &Path) -> Result<Self> {
         let path = folder.join(FILE);
-        Self::connect(folder, &path).map_err(|problem| problem.at(path))
+        Self::connect(cancel, folder, &path).map_err(|problem| problem.at(path))
     }
 
-    fn connect(folder: &Path, path: &Path) -> Result<Self> {
+    fn connect(cancel: &Cancel, folder: &Path, path: &Path) -> Result<Self> {
         let connect = || {
             let mut connection = Connection::open(path)?;
             connection.busy_handler(Some(keep_trying))?;
@@ -38,10 +38,7 @@ impl Store {
         let version = || store.value::<u32>("PRAGMA user_version", ());
         if version()? == 0 {
             // SQLite does not wait for its turn to change the journal mode.
-            let _turn = Lock::acquire(
-                Context::from_environment().cancel(),
-                &folder.join("create.lock"),
-            )?;
+            let _turn = Lock::acquire(cancel, &folder.join("create.lock"))?;
             store.value::<String>("PRAGMA journal_mode = WAL", ())?;
             store.write(|| match version()? {
                 0 => store
@@ -148,8 +145,4 @@ impl<T: DeserializeOwned> FromSql for Named<T> {
         let named = serde_json::from_value(value.as_str()?.into());
         named.map(Self).map_err(FromSqlError::other)
     }
-}
-
-pub(super) fn now() -> i64 {
-    jiff::Timestamp::now().as_millisecond()
 }

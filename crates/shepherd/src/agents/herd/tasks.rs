@@ -12,7 +12,7 @@ use super::ids::{AgentId, Assignment, Keyed, MessageId, TaskId};
 use super::lifecycle::{Claim, Event, Lifecycle, Outcome, State};
 use super::messages::{Draft, Kind, check_size};
 use super::settlement::Account;
-use super::store::{Named, now};
+use super::store::Named;
 use super::{Herd, herd_command, requests};
 use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
@@ -107,9 +107,9 @@ impl Task {
     }
 
     /// As JSON. It reads the whole lane, so it never runs inside a write.
-    fn observe(&self) -> Result<String> {
-        let observation = Observation::of(&Context::from_environment(), Path::new(&self.cwd));
-        Context::from_environment().cancel().check()?;
+    fn observe(&self, context: &Context) -> Result<String> {
+        let observation = Observation::of(context, Path::new(&self.cwd));
+        context.cancel().check()?;
         Ok(serde_json::json!(observation).to_string())
     }
 }
@@ -154,10 +154,10 @@ impl Herd {
     /// A task that settled without `done` has its lane observed by whoever reports it first.
     pub(super) fn report(&self, mut task: Task) -> Result<TaskReport> {
         if !task.lifecycle.is_open() && task.observation.is_none() {
-            self.keep_observation(&task.id, &task.observe()?)?;
+            self.keep_observation(&task.id, &task.observe(&self.context)?)?;
             task = self.task(task.id.as_str())?;
         }
-        let waiting_ms = task.asked.map(|asked| (now() - asked).max(0));
+        let waiting_ms = task.asked.map(|asked| (self.now() - asked).max(0));
         Ok(TaskReport {
             id: TaskId::keyed(Some(&task.id)),
             agent_id: task.agent,
@@ -212,7 +212,9 @@ impl Herd {
                 return Err(Error::new(Code::AgentBusy, message)
                     .try_running(herd_command("wait").arg(open.id.as_str())));
             }
-            let deadline = now().saturating_add_unsigned(timeout.as_millis() as u64);
+            let deadline = self
+                .now()
+                .saturating_add_unsigned(timeout.as_millis() as u64);
             self.store.execute(
                 "INSERT INTO tasks (id, agent, is_prompt, cwd, deadline) VALUES (?, ?, ?, ?, ?)",
                 (&id, &agent.id, id.is_prompt(), &agent.cwd, deadline),
@@ -248,7 +250,7 @@ impl Herd {
         };
         if self.foresee(&task, &event)? != task.lifecycle {
             // Before the task settles, while the agent still has to leave its lane alone.
-            let observation = task.observe()?;
+            let observation = task.observe(&self.context)?;
             let account = Account {
                 summary: Some(request.summary.clone()),
                 return_code: request.return_code,

@@ -15,7 +15,7 @@ use super::requests::{Placement, Source};
 use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
 use crate::base::process::Tool;
-use crate::base::text::{ShellCommand, variable};
+use crate::base::text::ShellCommand;
 
 /// Pane ids start again with each server, so only this option proves whose a pane is.
 const TAG: &str = "@shepherd-agent";
@@ -43,29 +43,37 @@ pub(super) struct Opening<'a> {
 
 impl Pane {
     /// The pane that this process runs in.
-    pub fn current() -> Option<Self> {
-        let socket = variable("TMUX")?.rsplitn(3, ',').last()?.into();
+    pub fn current(context: &Context) -> Option<Self> {
+        let socket = context
+            .variable_text("TMUX")?
+            .rsplitn(3, ',')
+            .last()?
+            .into();
         Some(Self {
             socket,
-            id: variable("TMUX_PANE")?,
+            id: context.variable_text("TMUX_PANE")?,
         })
     }
 }
 
 impl Tmux {
-    pub fn locate() -> Result<Self> {
-        Tool::locate("tmux", "run agents, which live in its panes").map(Self)
+    pub fn locate(context: &Context) -> Result<Self> {
+        Tool::locate(context, "tmux", "run agents, which live in its panes").map(Self)
     }
 
     /// Creates the pane without moving the focus. Outside tmux, gives the command to attach.
     pub fn open(&self, opening: &Opening<'_>) -> Result<Option<ShellCommand>> {
-        let is_inside = variable("TMUX").is_some();
+        let context = self.0.context();
+        let is_inside = context.variable_text("TMUX").is_some();
         let (title, own_session) = (plain(opening.title), plain(opening.session));
         let session = match opening.placement {
             Placement::Workspace => format!("shepherd-{}", opening.agent),
             _ => own_session,
         };
-        let anchor = match variable("TMUX_PANE").filter(|it| super::ids::is_pane_id(it)) {
+        let anchor = match context
+            .variable_text("TMUX_PANE")
+            .filter(|it| super::ids::is_pane_id(it))
+        {
             Some(pane) if is_inside => Some(pane),
             None if is_inside => Some(":".to_owned()),
             _ => Some(format!("={session}:"))
@@ -176,12 +184,7 @@ impl Tmux {
     fn run(&self, args: impl IntoIterator<Item: Into<OsString>>) -> Result<String> {
         // A server that this starts must not keep a lane's folder in use.
         let launch = self.0.launch(args, Path::new("/"));
-        let ran = self.0.capture(
-            launch,
-            Context::from_environment()
-                .cancel()
-                .within(Some(TIME_LIMIT)),
-        )?;
+        let ran = self.0.capture(launch, TIME_LIMIT)?;
         match ran.status.success() && !ran.stderr.starts_with("error ") {
             true => Ok(ran.stdout),
             false => Err(Error::new(

@@ -4,8 +4,10 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
+use std::time::Duration;
 
-use super::{Cancel, Input, Launch, Stream, cannot_run};
+use super::{Input, Launch, Stream, cannot_run};
+use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
 use crate::base::text::MIB;
 
@@ -15,6 +17,7 @@ const MAX_OUTPUT: usize = 256 * MIB;
 pub(crate) struct Tool {
     name: &'static str,
     program: PathBuf,
+    context: Context,
 }
 
 pub(crate) struct Captured {
@@ -25,12 +28,20 @@ pub(crate) struct Captured {
 
 impl Tool {
     /// `purpose` completes "install it to …".
-    pub fn locate(name: &'static str, purpose: &str) -> Result<Self> {
-        let program = which::which(name).map_err(|_| {
+    pub fn locate(context: &Context, name: &'static str, purpose: &str) -> Result<Self> {
+        let program = context.find_program(name).ok_or_else(|| {
             let message = format!("{name} is not on PATH; install it to {purpose}");
             Error::new(Code::ToolMissing, message)
         })?;
-        Ok(Self { name, program })
+        Ok(Self {
+            name,
+            program,
+            context: context.clone(),
+        })
+    }
+
+    pub fn context(&self) -> &Context {
+        &self.context
     }
 
     pub fn path(&self) -> &Path {
@@ -43,12 +54,12 @@ impl Tool {
             program: self.program.clone(),
             args: args.into_iter().map(Into::into).collect(),
             folder: folder.to_owned(),
-            env: std::env::vars_os().collect(),
+            env: self.context.variables().to_vec(),
             input: Input::Nothing,
         }
     }
 
-    pub fn capture(&self, launch: Launch, cancel: Cancel) -> Result<Captured> {
+    pub fn capture(&self, launch: Launch, time_limit: Duration) -> Result<Captured> {
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         let collect = |stream, bytes: &[u8]| {
             let kept = match stream {
@@ -61,7 +72,7 @@ impl Tool {
                 false => Ok(()),
             }
         };
-        let status = (launch.start(cancel))
+        let status = (launch.start(self.context.cancel().within(Some(time_limit))))
             .and_then(|mut child| child.relay(collect))
             .map_err(|error| cannot_run(&[self.name.to_owned()], error))?;
         if stdout.len() > MAX_OUTPUT {

@@ -5,7 +5,8 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
-use super::{Cancel, Input, Launch, Stream};
+use super::{Input, Launch, Stream};
+use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
 
 /// Where a command's output goes as it arrives.
@@ -13,22 +14,22 @@ pub(crate) type Sink<'a> = &'a mut dyn FnMut(Stream, &[u8]) -> io::Result<()>;
 
 /// Runs `words` in `folder`, with no shell, until it exits.
 pub(crate) fn run_user_command(
-    cancel: &Cancel,
+    context: &Context,
     words: &[String],
     folder: &Path,
     sink: Sink<'_>,
 ) -> Result<ExitStatus> {
-    let child = user_launch(words, folder)?.start(cancel.clone());
+    let child = user_launch(context, words, folder)?.start(context.cancel().clone());
     child
         .and_then(|mut child| child.relay(sink))
         .map_err(|error| cannot_run(words, error))
 }
 
-pub(crate) fn user_launch(words: &[String], folder: &Path) -> Result<Launch> {
+pub(crate) fn user_launch(context: &Context, words: &[String], folder: &Path) -> Result<Launch> {
     let Some((program, args)) = words.split_first() else {
         return Err(Error::new(Code::InvalidValue, "the command is empty"));
     };
-    let mut env: Vec<_> = std::env::vars_os().collect();
+    let mut env = context.variables().to_vec();
     env.push(("PWD".into(), folder.into()));
     Ok(Launch {
         program: match program.contains('/') {

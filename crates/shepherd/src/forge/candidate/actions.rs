@@ -4,40 +4,48 @@ use std::io::Write;
 
 use super::Report;
 use super::remote::Access;
+use crate::base::context::Context;
 use crate::base::error::{Error, Result};
 use crate::base::object_id::ObjectId;
-use crate::base::text::variable;
 use crate::git::TOKEN_VARIABLES;
 
 const SERVER: &str = "GITHUB_SERVER_URL";
 
-pub(crate) fn remote() -> Option<String> {
-    let (server, name) = variable(SERVER).zip(variable("GITHUB_REPOSITORY"))?;
+pub(crate) fn remote(context: &Context) -> Option<String> {
+    let (server, name) = context
+        .variable_text(SERVER)
+        .zip(context.variable_text("GITHUB_REPOSITORY"))?;
     Some(format!("{}/{name}", server.trim_end_matches('/')))
 }
 
-pub(crate) fn access(remote: String) -> Access {
+pub(crate) fn access(context: &Context, remote: String) -> Access {
     Access {
         remote,
-        token: TOKEN_VARIABLES.into_iter().find_map(variable),
-        issuer: variable(SERVER),
+        token: TOKEN_VARIABLES
+            .into_iter()
+            .find_map(|name| context.variable_text(name)),
+        issuer: context.variable_text(SERVER),
     }
 }
 
 /// In a run for any other event, `GITHUB_SHA` is not this one's merge.
-pub(crate) fn merge(event: &str) -> Option<String> {
-    let is_this_run = variable("GITHUB_EVENT_NAME").is_none_or(|name| name == event);
-    variable("GITHUB_SHA").filter(|_| is_this_run)
+pub(crate) fn merge(context: &Context, event: &str) -> Option<String> {
+    let is_this_event = context
+        .variable_text("GITHUB_EVENT_NAME")
+        .is_none_or(|name| name == event);
+    context
+        .variable_text("GITHUB_SHA")
+        .filter(|_| is_this_event)
 }
 
 /// The outputs go second, so that a summary that cannot be written leaves no `ok=true`.
-pub(crate) fn publish(report: &Report) -> Result<()> {
-    append("GITHUB_STEP_SUMMARY", &step_summary(report))?;
-    append("GITHUB_OUTPUT", &outputs(report))
+pub(crate) fn publish(context: &Context, report: &Report) -> Result<()> {
+    append(context, "GITHUB_STEP_SUMMARY", &step_summary(report))?;
+    append(context, "GITHUB_OUTPUT", &outputs(report))
 }
 
-fn append(variable_name: &str, text: &str) -> Result<()> {
-    let Some(path) = variable(variable_name) else {
+fn append(context: &Context, variable_name: &str, text: &str) -> Result<()> {
+    let Some(path) = context.variable_text(variable_name) else {
         return Ok(());
     };
     let file = std::fs::File::options()

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -33,12 +34,16 @@ struct Response<'a> {
 }
 
 impl GitHub {
-    pub fn locate() -> Result<Self> {
-        let gh = Tool::locate("gh", "reach GitHub, then run `gh auth login`")?;
+    pub fn locate(context: &Context) -> Result<Self> {
+        let gh = Tool::locate(context, "gh", "reach GitHub, then run `gh auth login`")?;
         Ok(Self {
             gh,
             quiet_until: Cell::new(None),
         })
+    }
+
+    pub(super) fn context(&self) -> &Context {
+        self.gh.context()
     }
 
     pub(super) fn pause_asked_for(&self) -> Duration {
@@ -70,7 +75,7 @@ impl GitHub {
         let ran = self.run(&args, Path::new("/"), Input::Bytes(request.into()))?;
         let mut response = Response::parse(&ran.stdout).ok_or_else(|| failure(&ran))?;
 
-        let pause = response.pause();
+        let pause = response.pause(self.context().now());
         self.quiet_until
             .set(pause.and_then(|it| Instant::now().checked_add(it)));
         let has_errors = response.body["errors"]
@@ -110,12 +115,7 @@ impl GitHub {
             .env
             .extend(quiet.map(|(name, value)| (name.into(), value.into())));
         launch.input = input;
-        self.gh.capture(
-            launch,
-            Context::from_environment()
-                .cancel()
-                .within(Some(CALL_LIMIT)),
-        )
+        self.gh.capture(launch, CALL_LIMIT)
     }
 }
 
@@ -139,8 +139,8 @@ impl<'a> Response<'a> {
     }
 
     /// How long GitHub wants no further request.
-    fn pause(&self) -> Option<Duration> {
-        let now = jiff::Timestamp::now().as_second().unsigned_abs();
+    fn pause(&self, now: Timestamp) -> Option<Duration> {
+        let now = now.as_second().unsigned_abs();
         let until_reset = (self.number("x-ratelimit-reset"))
             .filter(|_| self.number("x-ratelimit-remaining") == Some(0))
             .map(|reset| reset.saturating_sub(now).saturating_add(1));

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::GitHub;
 use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
-use crate::base::text::{ShellCommand, variable};
+use crate::base::text::ShellCommand;
 use crate::git::{Git, Repository};
 
 /// Its parts hold nothing that a shell, a URL or an option parser gives a meaning to.
@@ -20,6 +20,8 @@ pub(crate) struct Repo {
     pub host: Option<String>,
     pub owner: String,
     pub name: String,
+    /// Whether gh finds the host from the bare name.
+    is_host_implied: bool,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -59,17 +61,28 @@ impl FromStr for Repo {
             host,
             owner: owner.to_owned(),
             name: name.to_owned(),
+            is_host_implied: false,
         })
+    }
+}
+
+impl Repo {
+    /// gh takes a bare name for one on GH_HOST, if that variable is set.
+    fn spelled_for(self, github: &GitHub) -> Self {
+        let is_host_implied = self.host.as_deref() == Some("github.com")
+            && github.context().variable_text("GH_HOST").is_none();
+        Self {
+            is_host_implied,
+            ..self
+        }
     }
 }
 
 impl fmt::Display for Repo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // gh takes a bare name for one on GH_HOST, if that is set.
-        let is_implied = |host: &&String| *host == "github.com" && variable("GH_HOST").is_none();
         self.host
             .iter()
-            .filter(|it| !is_implied(it))
+            .filter(|_| !self.is_host_implied)
             .try_for_each(|host| write!(f, "{host}/"))?;
         write!(f, "{}/{}", self.owner, self.name)
     }
@@ -94,18 +107,20 @@ impl Reference {
             url: String,
         }
         let mut args = Vec::from(["pr", "view", "--json", "url"].map(str::to_owned));
-        match (number, repo) {
+        match (number, repo.map(|it| it.spelled_for(github))) {
             (Some(number), Some(repo)) => return Ok(Self { repo, number }),
             (Some(number), None) => args.push(number.to_string()),
-            (None, Some(repo)) => {
-                args.extend([format!("--repo={repo}"), "--".into(), current_branch(here)?])
-            }
+            (None, Some(repo)) => args.extend([
+                format!("--repo={repo}"),
+                "--".into(),
+                current_branch(github.context(), here)?,
+            ]),
             (None, None) => {}
         }
         let Found { url } = github.command(&args, here)?;
         let parse = |(repo, number): (&str, &str)| {
             Some(Self {
-                repo: repo.parse().ok()?,
+                repo: repo.parse::<Repo>().ok()?.spelled_for(github),
                 number: number.parse().ok()?,
             })
         };
@@ -134,8 +149,8 @@ impl fmt::Display for Reference {
     }
 }
 
-fn current_branch(here: &Path) -> Result<String> {
-    let head = Repository::discover(&Git::locate(&Context::from_environment())?, here)?.head()?;
+fn current_branch(context: &Context, here: &Path) -> Result<String> {
+    let head = Repository::discover(&Git::locate(context)?, here)?.head()?;
     // gh would take a branch called `12` for a number.
     let name = head
         .branch()

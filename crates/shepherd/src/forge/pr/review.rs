@@ -73,7 +73,9 @@ pub(crate) fn apply(
     request: &Request<'_>,
 ) -> Result<Report> {
     check_message(request)?;
-    let _turn = (!request.is_dry_run).then(take_turn).transpose()?;
+    let _turn = (!request.is_dry_run)
+        .then(|| take_turn(github.context()))
+        .transpose()?;
     let pull = PullRequest::fetch(github, reference)?;
     let refresh = reference.command("shepherd", ["pr", "status"]);
     let head = pull.summary.head_ref_oid;
@@ -123,13 +125,9 @@ fn check_message(request: &Request<'_>) -> Result<()> {
 }
 
 /// Two at once would both see a thread without the reply.
-fn take_turn() -> Result<Lock> {
-    let home = Context::from_environment().home()?;
-    home::lock(
-        Context::from_environment().cancel(),
-        home.path(),
-        "apply-review",
-    )
+fn take_turn(context: &Context) -> Result<Lock> {
+    let home = context.home()?;
+    home::lock(context.cancel(), home.path(), "apply-review")
 }
 
 fn plan(pull: &PullRequest, request: &Request<'_>) -> Result<Vec<Step>, Vec<String>> {

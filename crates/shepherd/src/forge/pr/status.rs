@@ -62,7 +62,12 @@ pub(crate) struct Watch {
 }
 
 pub(crate) fn read(github: &GitHub, reference: &Reference, here: &Path) -> Result<Report> {
-    report(PullRequest::fetch(github, reference)?, reference, here)
+    report(
+        github.context(),
+        PullRequest::fetch(github, reference)?,
+        reference,
+        here,
+    )
 }
 
 /// Polls while the next action is to wait. `waiting` hears why, and for how long.
@@ -96,20 +101,25 @@ pub(crate) fn watch(
             github.pause_asked_for(),
         );
         let Some(why) = why.filter(|_| asked < left) else {
-            return report(fetched?, reference, here);
+            return report(github.context(), fetched?, reference, here);
         };
         let pause = watch.interval.unwrap_or(interval).max(asked).min(left);
         waiting(&why, pause);
-        Context::from_environment().cancel().sleep(pause)?;
+        github.context().cancel().sleep(pause)?;
         interval = LONGEST_INTERVAL.min(interval * 2);
     }
 }
 
-fn report(pull: PullRequest, reference: &Reference, here: &Path) -> Result<Report> {
+fn report(
+    context: &Context,
+    pull: PullRequest,
+    reference: &Reference,
+    here: &Path,
+) -> Result<Report> {
     let assessment = Assessment::of(&pull);
     let ((action, reason), summary) = (assessment.next(), pull.summary);
-    let lane = local_lane(here, &summary.head_ref_name, summary.head_ref_oid);
-    Context::from_environment().cancel().check()?;
+    let lane = local_lane(context, here, &summary.head_ref_name, summary.head_ref_oid);
+    context.cancel().check()?;
     let command = assessment.feedback.command(reference, summary.head_ref_oid);
     Ok(Report {
         schema: "shepherd.pr-status.v1",
@@ -133,8 +143,13 @@ fn report(pull: PullRequest, reference: &Reference, here: &Path) -> Result<Repor
 }
 
 /// The worktree that has the pull request's branch, or else the current one.
-fn local_lane(here: &Path, branch: &str, pull_head: ObjectId) -> Option<LocalLane> {
-    let project = Project::open(&Context::from_environment(), here).ok()?;
+fn local_lane(
+    context: &Context,
+    here: &Path,
+    branch: &str,
+    pull_head: ObjectId,
+) -> Option<LocalLane> {
+    let project = Project::open(context, here).ok()?;
     let on_branch = project
         .lanes
         .iter()

@@ -60,19 +60,21 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(context: &Context, args: Args) -> Result<Passed> {
-    let Some(remote) = args.remote.or_else(actions::remote) else {
+    let Some(remote) = args.remote.or_else(|| actions::remote(context)) else {
         usage_error("--remote is needed outside GitHub Actions")
     };
-    let merge = args.merge_sha.or_else(|| actions::merge(&args.event));
+    let merge = args
+        .merge_sha
+        .or_else(|| actions::merge(context, &args.event));
     let report = candidate::preflight(&Request {
         event: &args.event,
         payload: &args.payload,
         policy: args.policy.as_deref(),
-        access: actions::access(remote),
+        access: actions::access(context, remote),
         merge: merge.as_deref(),
         context: &context.within(Some(args.timeout)),
     });
-    actions::publish(&report)?;
+    actions::publish(context, &report)?;
     // A runner obeys `##[command]` anywhere in a line of the log.
     output::verbatim(&output::json_text(&report)?.replace("##[", r"#\u0023["))?;
     if !args.json && std::io::stderr().is_terminal() {

@@ -64,8 +64,8 @@ pub(super) struct DoctorArgs {
     json: bool,
 }
 
-pub(super) fn run(args: Args) -> Result<Passed> {
-    let report = carrier::write(args.host, &args.output)?;
+pub(super) fn run(context: &Context, args: Args) -> Result<Passed> {
+    let report = carrier::write(context, args.host, &args.output)?;
     match args.json {
         true => output::json(&report)?,
         false => show_carrier(&report, args.host)?,

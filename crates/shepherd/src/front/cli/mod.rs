@@ -141,7 +141,7 @@ fn run(context: &Context, command: Command) -> Result<Passed> {
         Command::Land(args) => land::run(context, args),
         Command::CiCandidate(args) => candidate::run(context, args),
         Command::Handoff(args) => handoff::run(context, args),
-        Command::Carrier(args) => carrier::run(args),
+        Command::Carrier(args) => carrier::run(context, args),
         Command::Doctor(args) => carrier::doctor(context, args),
         Command::Hook(args) => hook::run(context, args),
         Command::Completions(args) => reference::completions(args),

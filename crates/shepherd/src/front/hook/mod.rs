@@ -30,7 +30,7 @@ pub(crate) fn answer(context: &Context, event: Event, input: &Input) -> Answer {
     let mut answer = Answer::default();
     // A subagent inherits the identity of its session, but not its task or its inbox.
     let is_session = event != Event::SubagentStop && input.agent_id.is_none();
-    let herd = is_session.then(|| answer.failures.note(open_herd(&input.cwd)));
+    let herd = is_session.then(|| answer.failures.note(open_herd(context, &input.cwd)));
     let herd = herd.flatten().flatten();
     match event {
         Event::SessionStart => answer.start(context, &input.cwd, herd.as_ref()),
@@ -111,13 +111,13 @@ impl Answer {
 
 /// Any session in a repository could pass for the parent of its default herd, and would take that
 /// parent's messages. So only a named herd counts.
-fn open_herd(folder: &Path) -> Result<Option<Herd>> {
-    let address = Address::is_named()
-        .then(|| Address::locate(folder))
+fn open_herd(context: &Context, folder: &Path) -> Result<Option<Herd>> {
+    let address = Address::is_named(context)
+        .then(|| Address::locate(context, folder))
         .transpose()?;
     address
         .filter(Address::exists)
-        .map(|it| Herd::open(&it))
+        .map(|it| Herd::open(context, &it))
         .transpose()
 }
 

@@ -36,8 +36,8 @@ pub(crate) fn serve(context: &Context, here: PathBuf) -> Result<()> {
     let failed = |error: &dyn std::error::Error| {
         Error::new(Code::Io, format!("the MCP server failed: {error}"))
     };
-    let address = Address::locate(&here)?;
-    let follower = notifications::Follower::new(&address);
+    let address = Address::locate(context, &here)?;
+    let follower = notifications::Follower::new(context, &address);
     let server = Server {
         tools: tools::offered(address.is_parent())
             .into_iter()

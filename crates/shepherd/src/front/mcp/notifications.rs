@@ -12,18 +12,21 @@ use rmcp::{Peer, RoleServer};
 use serde_json::json;
 
 use crate::agents::herd::{Address, Herd, TaskReport};
+use crate::base::context::Context;
 
 pub(super) struct Follower {
+    context: Context,
     address: Address,
     /// Taken before the first call, which may already read a completion.
     bookmark: i64,
 }
 
 impl Follower {
-    pub fn new(address: &Address) -> Self {
-        let herd = address.exists().then(|| Herd::open(address));
+    pub fn new(context: &Context, address: &Address) -> Self {
+        let herd = address.exists().then(|| Herd::open(context, address));
         let bookmark = herd.and_then(|herd| herd.and_then(|it| it.bookmark()).ok());
         Self {
+            context: context.clone(),
             address: address.clone(),
             bookmark: bookmark.unwrap_or(0),
         }
@@ -31,7 +34,14 @@ impl Follower {
 
     /// Follows the herd for the rest of the process's life.
     pub fn start(self, client: Peer<RoleServer>) {
-        let (Self { address, bookmark }, runtime) = (self, tokio::runtime::Handle::current());
+        let (
+            Self {
+                context,
+                address,
+                bookmark,
+            },
+            runtime,
+        ) = (self, tokio::runtime::Handle::current());
         std::thread::spawn(move || {
             let notify = |completion: TaskReport| {
                 let data = json!(address.report("completion", &completion));
@@ -44,7 +54,7 @@ impl Follower {
             while !address.exists() {
                 std::thread::sleep(Duration::from_millis(200));
             }
-            Herd::open(&address)?.follow_completions(bookmark, notify)
+            Herd::open(&context, &address)?.follow_completions(bookmark, notify)
         });
     }
 }

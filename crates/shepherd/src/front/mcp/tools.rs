@@ -87,7 +87,7 @@ fn for_parent() -> Vec<Tool> {
             "shepherd",
             "Lists the agent definitions (agents) or the spawned agents (herd), or forgets the dead and closed ones (prune).",
             |call, request: Discover| match request.action {
-                Action::Agents => call.reply("agents", Catalog::discover(&call.here, request.agent_scope)),
+                Action::Agents => call.reply("agents", Catalog::discover(&call.context, &call.here, request.agent_scope)),
                 Action::Herd => call.reply("list", call.herd()?.list()),
                 Action::Prune => call.reply("prune", call.herd()?.prune()),
             },
@@ -259,8 +259,7 @@ impl Call {
     }
 
     fn herd(&self) -> Result<Herd> {
-        let cancel = self.context.cancel().clone();
-        Ok(Herd::open(&self.address)?.abandoned_when(move || cancel.is_abandoned()))
+        Herd::open(&self.context, &self.address)
     }
 
     fn reply(&self, operation: &str, answer: Result<impl Serialize>) -> Result<Value> {

@@ -17,7 +17,6 @@ use seccompiler::{
 };
 
 use super::{JailRules, NotStarted, mounts, supervisor};
-use crate::base::context::Context;
 use crate::base::process::{Cancel, Child, Input, Launch};
 
 const DEVICES: [&str; 8] = [
@@ -101,7 +100,7 @@ pub(super) fn start(
         })
 }
 
-pub(super) fn has_mount_namespaces() -> bool {
+pub(super) fn has_mount_namespaces(cancel: &Cancel) -> bool {
     let launch = Launch {
         program: "/bin/sh".into(),
         args: vec!["-c".into(), ":".into()],
@@ -110,10 +109,7 @@ pub(super) fn has_mount_namespaces() -> bool {
         input: Input::Nothing,
     };
     launch
-        .start_prepared(
-            Context::from_environment().cancel().clone(),
-            Some(mounts::enter_namespace),
-        )
+        .start_prepared(cancel.clone(), Some(mounts::enter_namespace))
         .is_ok()
 }
 

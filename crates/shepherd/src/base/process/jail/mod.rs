@@ -76,9 +76,13 @@ impl Launch {
 }
 
 /// Tries it in a child that does nothing else.
-pub(crate) fn has_mount_namespaces() -> bool {
+#[cfg_attr(
+    not(target_os = "linux"),
+    expect(unused_variables, reason = "only Linux has namespaces")
+)]
+pub(crate) fn has_mount_namespaces(cancel: &Cancel) -> bool {
     #[cfg(target_os = "linux")]
-    return linux::has_mount_namespaces();
+    return linux::has_mount_namespaces(cancel);
     #[cfg(not(target_os = "linux"))]
     false
 }

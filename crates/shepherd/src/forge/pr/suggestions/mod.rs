@@ -14,7 +14,6 @@ use serde::Serialize;
 use super::model::PullRequest;
 use super::rewriting::{self, Pair};
 use super::{GitHub, Reference};
-use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
 use crate::base::object_id::ObjectId;
 use crate::base::refname::FullRef;
@@ -68,7 +67,7 @@ pub(crate) fn build(
     wanted: &[String],
     here: &Path,
 ) -> Result<Report> {
-    let project = Project::open(&Context::from_environment(), here)?;
+    let project = Project::open(github.context(), here)?;
     let repo = project.open_lane(project.current()?)?;
     let pull = PullRequest::fetch(github, reference)?;
     let (head, start) = (pull.summary.head_ref_oid, Baseline::take(&repo)?);
@@ -169,7 +168,7 @@ fn remote_for(repo: &Repository, reference: &Reference) -> Result<String> {
         .repo
         .host
         .clone()
-        .or_else(|| crate::base::text::variable("GH_HOST"));
+        .or_else(|| repo.context().variable_text("GH_HOST"));
     Ok(known.map_or_else(
         || {
             format!(

@@ -121,20 +121,20 @@ struct Front {
     json: bool,
 }
 
-pub(super) fn run(_context: &Context, Args { command, json }: Args) -> Result<Passed> {
+pub(super) fn run(context: &Context, Args { command, json }: Args) -> Result<Passed> {
     if let Command::Keep { orders } = &command {
         // tmux shows this code in the dead pane.
-        std::process::exit(keeper::keep(orders)?.unwrap_or(1));
+        std::process::exit(keeper::keep(context, orders)?.unwrap_or(1));
     }
     let here = current_folder()?;
     let front = Front {
-        address: Address::locate(&here)?,
+        address: Address::locate(context, &here)?,
         json,
     };
-    let herd = || Herd::open(&front.address);
+    let herd = || Herd::open(context, &front.address);
     match command {
         Command::Agents { agent_scope } => {
-            let catalog = Catalog::discover(&here, agent_scope)?;
+            let catalog = Catalog::discover(context, &here, agent_scope)?;
             front.remark(&render::list(&catalog.diagnostics, render::warning));
             for entry in &catalog.agents {
                 let name_file = |it| format!("{}: {it}", entry.file);
@@ -142,7 +142,9 @@ pub(super) fn run(_context: &Context, Args { command, json }: Args) -> Result<Pa
             }
             front.answer("agents", &catalog, show::catalog)
         }
-        Command::Approve { agent, digest } => front.approve(&agent, digest.as_deref(), &here),
+        Command::Approve { agent, digest } => {
+            front.approve(context, &agent, digest.as_deref(), &here)
+        }
         Command::Spawn(request) => {
             let spawned = herd()?.spawn(&request, &here)?;
             front.warn(&spawned.warnings);
@@ -243,8 +245,14 @@ impl Front {
         parcel.confirm().map(|()| !(is_empty && request.wait))
     }
 
-    fn approve(&self, name: &str, digest: Option<&str>, here: &Path) -> Result<Passed> {
-        let entry = Catalog::approve(&self.address, here, name, digest)?;
+    fn approve(
+        &self,
+        context: &Context,
+        name: &str,
+        digest: Option<&str>,
+        here: &Path,
+    ) -> Result<Passed> {
+        let entry = Catalog::approve(context, &self.address, here, name, digest)?;
         self.answer("approve", &entry, |entry| {
             let content = render::lines("  | ", &String::from_utf8_lossy(&entry.content));
             format!(

@@ -55,7 +55,7 @@ pub(in crate::front::cli) struct Args {
 }
 
 pub(in crate::front::cli) fn run(
-    _context: &Context,
+    context: &Context,
     Command::Review(args): Command,
 ) -> Result<Passed> {
     let lists = [
@@ -76,7 +76,7 @@ pub(in crate::front::cli) fn run(
     if request.changes.is_empty() {
         usage_error("every list of ids is empty");
     }
-    let (github, reference, _) = args.which.open()?;
+    let (github, reference, _) = args.which.open(context)?;
     let report = review::apply(&github, &reference, &request)?;
     match args.which.json {
         true => output::json(&report)?,

@@ -82,8 +82,8 @@ pub(super) struct Which {
 }
 
 impl Which {
-    fn open(&self) -> Result<(GitHub, Reference, PathBuf)> {
-        let (github, here) = (GitHub::locate()?, current_folder()?);
+    fn open(&self, context: &Context) -> Result<(GitHub, Reference, PathBuf)> {
+        let (github, here) = (GitHub::locate(context)?, current_folder()?);
         let reference = Reference::resolve(&github, self.number, self.repo.clone(), &here)?;
         Ok((github, reference, here))
     }
@@ -101,7 +101,7 @@ fn parse_number(text: &str) -> Result<u32, &'static str> {
         .ok_or("expected the number of a pull request")
 }
 
-pub(super) fn run(_context: &Context, command: Command) -> Result<Passed> {
+pub(super) fn run(context: &Context, command: Command) -> Result<Passed> {
     match command {
         Command::Status {
             which,
@@ -109,19 +109,20 @@ pub(super) fn run(_context: &Context, command: Command) -> Result<Passed> {
             timeout,
             interval,
         } => status(
+            context,
             &which,
             watch.then_some(status::Watch {
                 limit: timeout,
                 interval,
             }),
         ),
-        Command::Suggestions { which, thread } => suggestions(&which, &thread),
-        Command::Merge { which, method } => merge(&which, method),
+        Command::Suggestions { which, thread } => suggestions(context, &which, &thread),
+        Command::Merge { which, method } => merge(context, &which, method),
     }
 }
 
-fn status(which: &Which, watch: Option<status::Watch>) -> Result<Passed> {
-    let (github, reference, here) = which.open()?;
+fn status(context: &Context, which: &Which, watch: Option<status::Watch>) -> Result<Passed> {
+    let (github, reference, here) = which.open(context)?;
     let waiting = |why: &str, pause: Duration| {
         output::note(
             &(paint(
@@ -145,8 +146,8 @@ fn status(which: &Which, watch: Option<status::Watch>) -> Result<Passed> {
     Ok(!has_given_up)
 }
 
-fn suggestions(which: &Which, threads: &[String]) -> Result<Passed> {
-    let (github, reference, here) = which.open()?;
+fn suggestions(context: &Context, which: &Which, threads: &[String]) -> Result<Passed> {
+    let (github, reference, here) = which.open(context)?;
     let report = suggestions::build(&github, &reference, threads, &here)?;
     for (label, remarks) in [
         (paint(NOTABLE, "skipped:"), &report.skipped),
@@ -180,8 +181,8 @@ fn suggestions(which: &Which, threads: &[String]) -> Result<Passed> {
     Ok(report.ok)
 }
 
-fn merge(which: &Which, method: Option<merge::Method>) -> Result<Passed> {
-    let (github, reference, _) = which.open()?;
+fn merge(context: &Context, which: &Which, method: Option<merge::Method>) -> Result<Passed> {
+    let (github, reference, _) = which.open(context)?;
     let plan = merge::plan(&github, &reference, method)?;
     if which.json {
         return output::json(&plan).map(|()| plan.ok);

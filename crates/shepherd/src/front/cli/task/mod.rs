@@ -76,7 +76,7 @@ pub(super) fn run(context: &Context, command: Command) -> Result<Passed> {
         Command::Run(args) => return run::run(context, args),
         Command::Show { task, json } => review::show(&task, json),
         Command::Changeset { which, name, patch } => {
-            review::changeset(&which, name.as_deref(), patch)
+            review::changeset(context, &which, name.as_deref(), patch)
         }
         Command::Select {
             which,
@@ -87,11 +87,15 @@ pub(super) fn run(context: &Context, command: Command) -> Result<Passed> {
             } else {
                 Ignored::Skip
             };
-            review::settle(&which, Settlement::Selected, ignored)
+            review::settle(context, &which, Settlement::Selected, ignored)
         }
-        Command::Release(which) => review::settle(&which, Settlement::Released, Ignored::Skip),
-        Command::Discard(which) => review::settle(&which, Settlement::Discarded, Ignored::Skip),
-        Command::List { json } => review::list(json),
+        Command::Release(which) => {
+            review::settle(context, &which, Settlement::Released, Ignored::Skip)
+        }
+        Command::Discard(which) => {
+            review::settle(context, &which, Settlement::Discarded, Ignored::Skip)
+        }
+        Command::List { json } => review::list(context, json),
     }
     .map(|()| true)
 }

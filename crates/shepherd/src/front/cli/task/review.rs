@@ -5,6 +5,7 @@ use crate::actions::task::{
     self, Changeset, ChangesetReport, Grant, Ignored, Output, RunList, RunReport, Settlement, Task,
     TaskReport,
 };
+use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::text::{ShellCommand, count, display_path, name_of};
 use crate::front::cli::output;
@@ -50,10 +51,17 @@ pub(super) fn show(name: &str, json: bool) -> Result<()> {
     output::styled(&text)
 }
 
-pub(super) fn changeset(which: &Which, name: Option<&str>, with_patch: bool) -> Result<()> {
-    let output = Output::load(&which.run)?;
+pub(super) fn changeset(
+    context: &Context,
+    which: &Which,
+    name: Option<&str>,
+    with_patch: bool,
+) -> Result<()> {
+    let output = Output::load(context, &which.run)?;
     let changesets = output.changesets(name)?;
-    let patch = with_patch.then(|| output.patch(name)).transpose()?;
+    let patch = with_patch
+        .then(|| output.patch(context, name))
+        .transpose()?;
     match (which.json, patch) {
         (true, patch) => output::json(&ChangesetReport::of(&output, &changesets, patch.as_deref())),
         (false, Some(patch)) => output::bytes(&patch),
@@ -89,10 +97,15 @@ fn listing(changeset: &Changeset) -> String {
     text
 }
 
-pub(super) fn settle(which: &Which, settlement: Settlement, ignored: Ignored) -> Result<()> {
+pub(super) fn settle(
+    context: &Context,
+    which: &Which,
+    settlement: Settlement,
+    ignored: Ignored,
+) -> Result<()> {
     let report = match settlement {
-        Settlement::Discarded => Output::discard_run(&which.run)?,
-        _ => Output::load(&which.run)?.settle(settlement, ignored)?,
+        Settlement::Discarded => Output::discard_run(context, &which.run)?,
+        _ => Output::load(context, &which.run)?.settle(context, settlement, ignored)?,
     };
     let left_out = match report.bindings.iter().filter_map(|it| it.ignored).sum() {
         number @ 1.. if (settlement, ignored) == (Settlement::Selected, Ignored::Skip) => {
@@ -114,9 +127,9 @@ pub(super) fn settle(which: &Which, settlement: Settlement, ignored: Ignored) ->
     Ok(())
 }
 
-pub(super) fn list(json: bool) -> Result<()> {
+pub(super) fn list(context: &Context, json: bool) -> Result<()> {
     let mut runs = Vec::new();
-    for run in task::list()? {
+    for run in task::list(context)? {
         runs.extend(
             run.map_err(|problem| output::note(&render::warning(&problem)))
                 .ok(),

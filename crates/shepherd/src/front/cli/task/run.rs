@@ -74,7 +74,7 @@ fn parse_pair(text: &str) -> Result<(String, String), &'static str> {
     Ok((name.to_owned(), value.to_owned()))
 }
 
-pub(super) fn run(_context: &Context, args: Args) -> Result<Passed> {
+pub(super) fn run(context: &Context, args: Args) -> Result<Passed> {
     let bound = match &args.task {
         Some(name) => Task::find(name)?.bind_folders(args.bind, args.arg)?,
         None => {
@@ -106,7 +106,7 @@ pub(super) fn run(_context: &Context, args: Args) -> Result<Passed> {
     };
     let mut relay =
         |stream, bytes: &[u8]| pass_through(if args.json { Stream::Stderr } else { stream }, bytes);
-    let report = bound.run_relayed(&options, &mut relay)?.report();
+    let report = bound.run_relayed(context, &options, &mut relay)?.report();
     match args.json {
         true => output::json(&report)?,
         false => output::note(&summary(&report)),
