@@ -35,11 +35,33 @@ fn modules() -> BTreeMap<Module, String> {
     modules
 }
 
+/// For each name that a `mod.rs` takes from one of its modules, that module.
+fn homes_of_reexports(modules: &BTreeMap<Module, String>) -> BTreeMap<Module, Module> {
+    let uses = Regex::new(r"\buse (\w+)::(?:\{([^}]*)\}|(\w+))").unwrap();
+    let mut homes = BTreeMap::new();
+    for (module, code) in modules {
+        let below = |name: &str| [&module[..], &[name.trim().into()]].concat();
+        for found in uses.captures_iter(code) {
+            let (home, names) = (below(&found[1]), found.get(2).or(found.get(3)).unwrap());
+            if modules.contains_key(&home) {
+                homes.extend(
+                    names
+                        .as_str()
+                        .split(',')
+                        .map(|name| (below(name), home.clone())),
+                );
+            }
+        }
+    }
+    homes
+}
+
 /// Each module of the library, with every path of the crate that its code names.
 fn imports() -> BTreeMap<Module, BTreeSet<Module>> {
     let paths = Regex::new(r"\b((?:crate|super)(?:::\w+)*)(?:::\{([^}]*)\})?").unwrap();
-    let mut imports = BTreeMap::new();
-    for (module, code) in modules() {
+    let (modules, mut imports) = (modules(), BTreeMap::new());
+    let homes = homes_of_reexports(&modules);
+    for (module, code) in modules {
         let mut used = BTreeSet::new();
         for found in paths.captures_iter(&code.replace("pub(in crate", "")) {
             for last in found.get(2).map_or("", |it| it.as_str()).split(',') {
@@ -52,7 +74,8 @@ fn imports() -> BTreeMap<Module, BTreeSet<Module>> {
                         name => path.push(name.into()),
                     }
                 }
-                used.insert(path);
+                let home = (1..=path.len()).find_map(|length| homes.get(&path[..length]));
+                used.insert(home.cloned().unwrap_or(path));
             }
         }
         imports.insert(module, used);
@@ -118,6 +141,14 @@ fn the_modules_of_a_folder_form_no_circle() {
         circles.extend(edges);
     }
     assert!(circles.is_empty(), "{circles:#?}");
+}
+
+/// Anything defined there would be used by the modules that the file itself uses.
+#[test]
+fn the_top_of_the_herd_only_reexports() {
+    let definition = Regex::new(r"\b(fn|struct|enum|const|type|impl)\b").unwrap();
+    let code = &modules()[&["agents", "herd"].map(String::from)[..]];
+    assert!(!definition.is_match(code), "{code}");
 }
 
 #[test]

@@ -73,7 +73,7 @@ impl Flags {
             return Report::refusal(vec![Error::new(Code::InvalidValue, message)]);
         }
         let identity = match self.run.zip(self.name) {
-            Some((run, name)) => match recorded_identity(context, root, &run, &name) {
+            Some((batch, name)) => match recorded_identity(context, root, &batch, &name) {
                 Ok(identity) => identity,
                 Err(problems) => return Report::refusal(problems),
             },

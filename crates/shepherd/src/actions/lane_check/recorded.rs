@@ -12,11 +12,11 @@ use crate::lane::records::Field;
 pub(super) fn recorded_identity(
     context: &Context,
     root: &Path,
-    run: &str,
+    batch: &str,
     name: &str,
 ) -> Result<Identity, Vec<Error>> {
-    let record = (run.parse())
-        .and_then(|run| find_record(context, root, &run, &name.parse()?))
+    let record = (batch.parse())
+        .and_then(|batch| find_record(context, root, &batch, &name.parse()?))
         .and_then(|record| record.fault.clone().map_or(Ok(record), Err))
         .map_err(|problem| vec![problem])?;
 

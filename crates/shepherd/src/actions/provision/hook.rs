@@ -78,9 +78,9 @@ impl Hook<'_> {
             format!("{name}={}", quote(&value.to_string_lossy()))
         };
         let enter = ShellCommand::new("cd").arg(self.folder);
-        let run = ShellCommand::new(SHELL).args(["-c", self.command]);
+        let command = ShellCommand::new(SHELL).args(["-c", self.command]);
         format!(
-            "({enter} && {} {run})",
+            "({enter} && {} {command})",
             self.variables.each_ref().map(assign).join(" ")
         )
     }

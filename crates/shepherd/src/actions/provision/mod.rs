@@ -297,8 +297,8 @@ fn resume_arguments(request: &Request<'_>, plan: &Plan) -> Vec<String> {
             name.as_ref().map_or(commit.to_string(), FullRef::to_string),
         );
     }
-    if let Some(RecordAs { run, name, allow }) = &request.record {
-        flag("--run", (*run).to_owned());
+    if let Some(RecordAs { batch, name, allow }) = &request.record {
+        flag("--run", (*batch).to_owned());
         name.iter()
             .for_each(|name| flag("--name", (*name).to_owned()));
         allow.iter().for_each(|glob| flag("--allow", glob.clone()));

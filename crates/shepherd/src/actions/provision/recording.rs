@@ -12,7 +12,7 @@ use crate::lane::project::Project;
 use crate::lane::records::{self, Address, AllowedPaths, Field, Ledger};
 
 pub(crate) struct RecordAs<'a> {
-    pub run: &'a str,
+    pub batch: &'a str,
     /// By default, it is made from the branch.
     pub name: Option<&'a str>,
     pub allow: &'a [String],
@@ -29,11 +29,11 @@ pub(super) struct Draft {
 impl Draft {
     pub fn new(project: &Project, plan: &Plan, wanted: &RecordAs<'_>) -> Result<Self> {
         AllowedPaths::new(wanted.allow)?;
-        let (root, run): (_, Id) = (project.records_root(), wanted.run.parse()?);
+        let (root, batch): (_, Id) = (project.records_root(), wanted.batch.parse()?);
         let address = |name: &str| {
             Ok(Address {
                 root: root.clone(),
-                run: run.clone(),
+                batch: batch.clone(),
                 name: name.parse()?,
             })
         };
@@ -83,7 +83,7 @@ impl Draft {
     }
 
     pub fn printed(&self) -> ShellCommand {
-        let Address { root, run, name } = &self.address;
+        let Address { root, batch, name } = &self.address;
         let flag = |flag, field| {
             self.ledger
                 .get(field)
@@ -95,7 +95,7 @@ impl Draft {
             .args([
                 "lane",
                 "--run",
-                run.as_str(),
+                batch.as_str(),
                 "--name",
                 name.as_str(),
                 "--root",

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Report, store};
+use super::store;
 use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
 use crate::base::home::{self};
@@ -20,6 +21,15 @@ pub(crate) struct Address {
     pub(super) folder: PathBuf,
     /// `None` for the parent.
     pub(super) agent: Option<String>,
+}
+
+// An answer as both fronts give it.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Report<'a, T> {
+    schema: String,
+    herd: &'a str,
+    #[serde(flatten)]
+    answer: &'a T,
 }
 
 impl Address {

@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::Address;
+use super::address::Address;
 use super::definition::Definition;
-use super::herd_command;
+use super::member::herd_command;
 use crate::base::bundled::{Page, ROLES};
 use crate::base::context::Context;
 use crate::base::error::{Code, Error, Problems, Result};

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::de::{Error as _, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::messages::MAX_BYTES;
+use super::queue::MAX_BYTES;
 use crate::base::error::{Code, Error, Result};
 use crate::base::fs;
 use crate::base::host::Host;

@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 macro_rules! handle {
-    ($(#[$doc:meta])* $name:ident) => {
-        $(#[$doc])*
+    ($(#[$attribute:meta])* $name:ident) => {
         #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+        $(#[$attribute])*
         pub(crate) struct $name(String);
 
         impl fmt::Display for $name {
@@ -38,14 +38,15 @@ handle!(
 );
 handle!(
     /// A task, or a legacy prompt.
-    TaskId
+    #[schemars(rename = "TaskId")]
+    AssignmentId
 );
 handle!(MessageId);
 
 /// An agent can have one of each open at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Assignment {
-    Task,
+pub(super) enum AssignmentKind {
+    Delegation,
     Prompt,
 }
 
@@ -77,15 +78,15 @@ impl AgentId {
     }
 }
 
-impl TaskId {
+impl AssignmentId {
     pub fn as_str(&self) -> &str {
         &self.0
     }
 
-    pub(super) fn fresh(kind: Assignment) -> Self {
+    pub(super) fn fresh(kind: AssignmentKind) -> Self {
         Self(fresh(match kind {
-            Assignment::Task => "task",
-            Assignment::Prompt => PROMPT,
+            AssignmentKind::Delegation => "task",
+            AssignmentKind::Prompt => PROMPT,
         }))
     }
 
@@ -111,12 +112,12 @@ impl MessageId {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Keyed {
-    pub task_id: Option<TaskId>,
-    pub prompt_id: Option<TaskId>,
+    pub task_id: Option<AssignmentId>,
+    pub prompt_id: Option<AssignmentId>,
 }
 
 impl Keyed {
-    pub fn either(&self) -> Option<&TaskId> {
+    pub fn either(&self) -> Option<&AssignmentId> {
         self.task_id.as_ref().or(self.prompt_id.as_ref())
     }
 }

@@ -7,10 +7,13 @@ use rusqlite::Row;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::ids::{AgentId, Keyed, MessageId, TaskId};
+use super::assignments::AssignmentReport;
+use super::ids::{AgentId, AssignmentId, Keyed, MessageId};
+use super::lifecycle::State;
+use super::member::Herd;
+use super::queue::Kind;
 use super::requests::{Delivery, ReadInbox};
 use super::store::Named;
-use super::{Herd, Kind, State, TaskReport};
 use crate::base::error::Result;
 use crate::base::fs::Lock;
 use crate::base::text::name_of;
@@ -24,15 +27,16 @@ pub(crate) struct Letter {
     pub kind: Kind,
     pub from: AgentId,
     #[serde(flatten)]
-    pub task: Keyed,
+    pub assignment: Keyed,
     /// The task may have settled while this was queued.
-    pub task_state: Option<State>,
+    #[serde(rename = "taskState")]
+    pub assignment_state: Option<State>,
     pub thread_id: Option<String>,
     pub reply_to: Option<MessageId>,
     pub expects_reply: bool,
     pub delivery: Delivery,
     pub message: String,
-    pub completion: Option<TaskReport>,
+    pub completion: Option<AssignmentReport>,
 }
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
@@ -76,9 +80,9 @@ impl Letter {
             self.from
         );
         heading.extend(
-            self.task
+            self.assignment
                 .either()
-                .zip(self.task_state)
+                .zip(self.assignment_state)
                 .map(|(id, state)| format!(", {id} ({})", name_of(&state))),
         );
         heading.extend(
@@ -95,8 +99,8 @@ impl Letter {
             message_id: row.get("id")?,
             kind: row.get::<_, Named<Kind>>("kind")?.0,
             from: row.get("sender")?,
-            task: TaskId::keyed(row.get::<_, Option<TaskId>>("task")?.as_ref()),
-            task_state: None,
+            assignment: AssignmentId::keyed(row.get::<_, Option<AssignmentId>>("task")?.as_ref()),
+            assignment_state: None,
             thread_id: row.get("thread")?,
             reply_to: row.get("reply_to")?,
             expects_reply: row.get("expects_reply")?,
@@ -209,28 +213,21 @@ impl Herd {
             [sequence],
             Letter::read,
         )?;
-        if let Some(id) = letter.task.either() {
-            let task = self.task(id.as_str())?;
-            letter.task_state = Some(task.lifecycle.state());
+        if let Some(id) = letter.assignment.either() {
+            let assignment = self.assignment(id.as_str())?;
+            letter.assignment_state = Some(assignment.lifecycle.state());
             letter.completion = (letter.kind == Kind::Completion)
-                .then(|| self.report(task))
+                .then(|| self.report(assignment))
                 .transpose()?;
         }
         Ok(letter)
-    }
-
-    pub(super) fn unread_by(&self, recipient: &AgentId) -> Result<u32> {
-        self.store.value(
-            "SELECT count(*) FROM messages WHERE recipient = ? AND NOT is_read",
-            [recipient],
-        )
     }
 
     /// Calls `notify` for each completion that is unread now or arrives later, until abandoned.
     pub fn follow_completions(
         &self,
         mut seen: i64,
-        mut notify: impl FnMut(TaskReport),
+        mut notify: impl FnMut(AssignmentReport),
     ) -> Result<()> {
         let look = || {
             let sql = "SELECT sequence FROM messages WHERE sequence > ? AND recipient = ? AND kind = 'completion'";

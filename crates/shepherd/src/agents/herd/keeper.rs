@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::address::Address;
 use super::lifecycle::Event;
+use super::member::Herd;
 use super::tmux::{Pane, Tmux};
 use super::wake::Waker;
-use super::{Address, Herd};
 use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
 use crate::base::fs::{self, Lock};

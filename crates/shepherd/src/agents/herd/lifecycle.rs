@@ -178,13 +178,13 @@ mod tests {
 
         #[test]
         fn the_first_settlement_wins_and_repeats_are_harmless(history in events()) {
-            let mut task = Lifecycle::Open(BTreeSet::new());
+            let mut assignment = Lifecycle::Open(BTreeSet::new());
             for (position, event) in history.iter().enumerate() {
-                if let Ok(next) = task.after(event) {
+                if let Ok(next) = assignment.after(event) {
                     prop_assert_eq!(next.after(event), Ok(next.clone()));
-                    task = next;
+                    assignment = next;
                 }
-                prop_assert_eq!(task.state(), expected(&history[..=position]));
+                prop_assert_eq!(assignment.state(), expected(&history[..=position]));
             }
         }
     }

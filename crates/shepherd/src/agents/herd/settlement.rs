@@ -1,50 +1,25 @@
-//! Applies events to stored tasks, and notices the events that nobody reports.
+//! Applies events to stored assignments.
 
-use schemars::JsonSchema;
-use serde::Serialize;
-
-use super::agents::{Agent, Presence};
-use super::ids::{AgentId, MessageId, TaskId};
+use super::agents::Presence;
+use super::assignments::{Account, Assignment};
+use super::ids::{AgentId, AssignmentId, MessageId};
 use super::lifecycle::{Event, Lifecycle, Refusal};
-use super::messages::{Draft, Kind};
+use super::member::{Herd, herd_command};
+use super::queue::{Draft, Kind};
 use super::store::Named;
-use super::tasks::Task;
-use super::{Herd, herd_command};
 use crate::base::error::{Code, Error, Result};
-use crate::base::fs::Lock;
 use crate::base::text::name_of;
-
-/// After this, an agent that never started is taken for dead: whoever spawned it was killed.
-const START_LIMIT_MS: i64 = 60_000;
-
-/// What is said of a task when it settles.
-#[derive(Debug, Default, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Account {
-    pub summary: Option<String>,
-    pub return_code: Option<i64>,
-    pub error: Option<String>,
-}
-
-impl Account {
-    fn of_error(error: String) -> Self {
-        Self {
-            error: Some(error),
-            ..Self::default()
-        }
-    }
-}
 
 impl Herd {
     /// What `event` would make of the task.
-    pub(super) fn foresee(&self, task: &Task, event: &Event) -> Result<Lifecycle> {
-        let id = &task.id;
-        task.lifecycle.after(event).map_err(|refusal| match refusal {
+    pub(super) fn foresee(&self, assignment: &Assignment, event: &Event) -> Result<Lifecycle> {
+        let id = &assignment.id;
+        assignment.lifecycle.after(event).map_err(|refusal| match refusal {
             Refusal::NotOwner => Error::new(
                 Code::NotPermitted,
-                format!("only {} can finish {id}; the parent can cancel it by closing that agent", task.agent),
+                format!("only {} can finish {id}; the parent can cancel it by closing that agent", assignment.agent),
             ),
-            Refusal::Unanswered(request) if task.recipient.as_ref() == Some(&self.me) => Error::new(
+            Refusal::Unanswered(request) if assignment.recipient.as_ref() == Some(&self.me) => Error::new(
                 Code::ReplyPending,
                 format!("{id} cannot succeed before you answer {request}; send a message with that id as replyTo"),
             )
@@ -62,12 +37,17 @@ impl Herd {
     }
 
     /// Must run inside a write. `account` is kept if this event settles the task.
-    pub(super) fn advance(&self, id: &TaskId, event: &Event, account: &Account) -> Result<()> {
-        let task = self.task(id.as_str())?;
-        let Lifecycle::Open(before) = &task.lifecycle else {
-            return self.foresee(&task, event).map(drop);
+    pub(super) fn advance(
+        &self,
+        id: &AssignmentId,
+        event: &Event,
+        account: &Account,
+    ) -> Result<()> {
+        let assignment = self.assignment(id.as_str())?;
+        let Lifecycle::Open(before) = &assignment.lifecycle else {
+            return self.foresee(&assignment, event).map(drop);
         };
-        match self.foresee(&task, event)? {
+        match self.foresee(&assignment, event)? {
             Lifecycle::Open(after) => {
                 for request in before.difference(&after) {
                     self.store
@@ -87,7 +67,7 @@ impl Herd {
                     "UPDATE tasks SET outcome = ?, settled = ?, summary = ?, return_code = ?, error = ? WHERE id = ?",
                     (Named(outcome), self.now(), &account.summary, account.return_code, &account.error, id),
                 )?;
-                let settled = self.task(id.as_str())?;
+                let settled = self.assignment(id.as_str())?;
                 for watcher in self
                     .store
                     .column("SELECT watcher FROM watches WHERE task = ?", [id])?
@@ -99,22 +79,22 @@ impl Herd {
         Ok(())
     }
 
-    pub(super) fn announce(&self, task: &Task, watcher: &AgentId) -> Result<()> {
-        let words = task
+    pub(super) fn announce(&self, assignment: &Assignment, watcher: &AgentId) -> Result<()> {
+        let words = assignment
             .account
             .summary
             .as_ref()
-            .or(task.account.error.as_ref());
+            .or(assignment.account.error.as_ref());
         let text = format!(
             "{}: {}",
-            name_of(&task.lifecycle.state()),
+            name_of(&assignment.lifecycle.state()),
             words.map_or("", String::as_str)
         );
         self.enqueue(&Draft::new(
             Kind::Completion,
-            &task.agent,
+            &assignment.agent,
             watcher,
-            Some(&task.id),
+            Some(&assignment.id),
             &text,
         ))
         .map(drop)
@@ -132,56 +112,29 @@ impl Herd {
             (Named(presence), ending, agent),
         )?;
         let why = format!("{agent} {ending}");
-        for task in self.store.column(
+        for assignment in self.store.column(
             "SELECT id FROM tasks WHERE agent = ? AND outcome IS NULL",
             [agent],
         )? {
-            self.advance(&task, event, &Account::of_error(why.clone()))?;
+            self.advance(&assignment, event, &Account::of_error(why.clone()))?;
         }
-        let unanswerable: Vec<(MessageId, TaskId, AgentId)> = self.store.all(
+        let unanswerable: Vec<(MessageId, AssignmentId, AgentId)> = self.store.all(
             "SELECT message, requests.task, sender FROM requests JOIN messages ON id = message WHERE recipient = ?",
             [agent],
             |row| row.try_into(),
         )?;
-        for (request, task, asker) in unanswerable {
+        for (request, assignment, asker) in unanswerable {
             self.advance(
-                &task,
+                &assignment,
                 &Event::Resolved(request.clone()),
                 &Account::default(),
             )?;
             let text = format!("{why}, and will not reply");
             self.enqueue(&Draft {
                 reply_to: Some(&request),
-                ..Draft::new(Kind::Notice, agent, &asker, Some(&task), &text)
+                ..Draft::new(Kind::Notice, agent, &asker, Some(&assignment), &text)
             })?;
         }
         Ok(())
-    }
-
-    /// Records the deadlines that have passed and the panes that have died.
-    pub(super) fn catch_up(&self) -> Result<()> {
-        let overdue =
-            "SELECT id FROM tasks INDEXED BY one_open_task WHERE outcome IS NULL AND deadline <= ?";
-        for task in self.store.column(overdue, [self.now()])? {
-            let account = Account::of_error("the time limit passed".into());
-            self.store
-                .write(|| self.advance(&task, &Event::DeadlinePassed, &account))?;
-        }
-        for agent in self.agents()? {
-            if self.has_died(&agent)? {
-                self.store
-                    .write(|| self.retire(&agent.id, &Event::PaneDied, "lost its pane"))?;
-            }
-        }
-        Ok(())
-    }
-
-    /// The keeper in the agent's pane holds a lock, which the kernel releases however it ends.
-    fn has_died(&self, agent: &Agent) -> Result<bool> {
-        Ok(match agent.presence {
-            Presence::Starting => self.now() - agent.created > START_LIMIT_MS,
-            Presence::Live => !Lock::is_held(&self.agent_file(&agent.id, "alive"))?,
-            Presence::Dead | Presence::Closed => false,
-        })
     }
 }

@@ -12,14 +12,16 @@ use serde_json::json;
 
 use super::address::{AGENT, Address, HERD};
 use super::agents::Presence;
+use super::catalog::Catalog;
 use super::command_line::{self, Setup};
 use super::definition::{Definition, Runner};
 use super::ids::AgentId;
 use super::keeper::Orders;
+use super::member::Herd;
 use super::requests::{self, Placement};
+use super::roster::AgentReport;
 use super::store::Named;
 use super::tmux::{Opening, Tmux};
-use super::{AgentReport, Catalog, Herd};
 use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
 use crate::base::fs::{self, Lock};

@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::Herd;
+use super::member::Herd;
 use super::requests::Source;
 use super::tmux::{Pane, Tmux};
 use crate::base::error::Result;

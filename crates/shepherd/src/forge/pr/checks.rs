@@ -31,7 +31,7 @@ pub(crate) struct Check {
 }
 
 /// One run of a job, or of a whole workflow.
-struct Run<'a> {
+struct Attempt<'a> {
     check: Check,
     event: Option<&'a str>,
     at: Timestamp,
@@ -47,7 +47,7 @@ pub(super) fn of(pull: &PullRequest) -> Vec<Check> {
     checks
 }
 
-fn job(context: &Context) -> Run<'_> {
+fn job(context: &Context) -> Attempt<'_> {
     match context {
         Context::CheckRun {
             name,
@@ -65,7 +65,7 @@ fn job(context: &Context) -> Run<'_> {
             } else {
                 Timestamp::MAX
             };
-            Run {
+            Attempt {
                 check: check(
                     name,
                     word(status, conclusion.as_deref()),
@@ -80,7 +80,7 @@ fn job(context: &Context) -> Run<'_> {
             context,
             state,
             target_url,
-        } => Run {
+        } => Attempt {
             check: check(context.clone(), state, target_url.clone()),
             event: None,
             at: Timestamp::MIN,
@@ -90,7 +90,7 @@ fn job(context: &Context) -> Run<'_> {
 }
 
 /// It is shown only where `jobs` do not already say the same.
-fn workflow<'a>(suite: &'a Suite, jobs: &[Check]) -> Run<'a> {
+fn workflow<'a>(suite: &'a Suite, jobs: &[Check]) -> Attempt<'a> {
     let name = source(&suite.origin).unwrap_or("a workflow").to_owned();
     let check = check(name, word(&suite.status, suite.conclusion.as_deref()), None);
     let has_jobs = suite
@@ -112,7 +112,7 @@ fn workflow<'a>(suite: &'a Suite, jobs: &[Check]) -> Run<'a> {
             !is_told() || check.conclusion == "startup_failure"
         }
     };
-    Run {
+    Attempt {
         check,
         event: event(&suite.origin),
         at: suite.created_at,
@@ -121,14 +121,17 @@ fn workflow<'a>(suite: &'a Suite, jobs: &[Check]) -> Run<'a> {
 }
 
 /// A newer run replaces one for the same event, and a cancelled one for any event.
-fn newest(runs: Vec<Run<'_>>) -> Vec<Check> {
+fn newest(attempts: Vec<Attempt<'_>>) -> Vec<Check> {
     let is_cancelled =
-        |run: &Run<'_>| matches!(run.check.conclusion.as_str(), "cancelled" | "stale");
-    let mut namesakes: HashMap<&str, Vec<&Run<'_>>> = HashMap::new();
-    for run in &runs {
-        namesakes.entry(&run.check.name).or_default().push(run);
+        |attempt: &Attempt<'_>| matches!(attempt.check.conclusion.as_str(), "cancelled" | "stale");
+    let mut namesakes: HashMap<&str, Vec<&Attempt<'_>>> = HashMap::new();
+    for attempt in &attempts {
+        namesakes
+            .entry(&attempt.check.name)
+            .or_default()
+            .push(attempt);
     }
-    let is_replaced = |old: &Run<'_>| {
+    let is_replaced = |old: &Attempt<'_>| {
         namesakes
             .get(old.check.name.as_str())
             .into_iter()
@@ -140,19 +143,19 @@ fn newest(runs: Vec<Run<'_>>) -> Vec<Check> {
                 (is_rerun || stands_in) && new.check.conclusion != "skipped"
             })
     };
-    let replaced: Vec<_> = runs.iter().map(is_replaced).collect();
-    let shown = runs
+    let replaced: Vec<_> = attempts.iter().map(is_replaced).collect();
+    let shown = attempts
         .into_iter()
         .zip(replaced)
-        .filter(|(run, _)| run.is_shown);
+        .filter(|(attempt, _)| attempt.is_shown);
     shown
-        .map(|(run, is_replaced)| Check {
+        .map(|(attempt, is_replaced)| Check {
             state: if is_replaced {
                 Standing::Replaced
             } else {
-                run.check.state
+                attempt.check.state
             },
-            ..run.check
+            ..attempt.check
         })
         .collect()
 }

@@ -65,7 +65,7 @@ pub(super) fn init(context: &Context, args: InitArgs) -> Result<Passed> {
 
 pub(super) fn lane(context: &Context, args: LaneArgs) -> Result<Passed> {
     let address = Address {
-        run: args.run.parse()?,
+        batch: args.run.parse()?,
         name: args.name.parse()?,
         root: records_root(context, args.place.root.as_deref())?,
     };

@@ -95,8 +95,8 @@ fn add(context: &Context, args: &AddArgs) -> Result<()> {
         folder: &args.common.folder(),
         branch: &args.branch,
         from: args.from.as_deref(),
-        record: args.run.as_deref().map(|run| RecordAs {
-            run,
+        record: args.run.as_deref().map(|batch| RecordAs {
+            batch,
             name: args.name.as_deref(),
             allow: &args.allow,
         }),

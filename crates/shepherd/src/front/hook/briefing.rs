@@ -1,6 +1,6 @@
 //! Tells an agent where it is, and what it owes.
 
-use crate::agents::herd::TaskId;
+use crate::agents::herd::AssignmentId;
 use crate::base::error::Diagnostic;
 use crate::base::text::{display_path, escape_controls, start_of};
 use crate::lane::project::Project;
@@ -20,7 +20,10 @@ pub(super) fn of_lane(project: &Project) -> Option<String> {
     let facts = [
         (
             "Lane",
-            format!("{} of the run {}", record.address.name, record.address.run),
+            format!(
+                "{} of the run {}",
+                record.address.name, record.address.batch
+            ),
         ),
         (
             "Branch",
@@ -55,15 +58,18 @@ pub(super) fn of_lane(project: &Project) -> Option<String> {
     ))
 }
 
-pub(super) fn of_task(task: &TaskId) -> String {
+pub(super) fn of_assignment(assignment: &AssignmentId) -> String {
     format!(
-        "Your task {task} is not settled. When it is done or cannot go on, call shepherd_done, or \
-         run `shepherd herd done {task} --summary TEXT`."
+        "Your task {assignment} is not settled. When it is done or cannot go on, call shepherd_done, or \
+         run `shepherd herd done {assignment} --summary TEXT`."
     )
 }
 
 /// Empty if there are none.
-pub(super) fn of_objections(task: Option<&TaskId>, oversights: &[Diagnostic]) -> String {
+pub(super) fn of_objections(
+    assignment: Option<&AssignmentId>,
+    oversights: &[Diagnostic],
+) -> String {
     let describe = |problem: &Diagnostic| match escape_controls(&problem.with_command()) {
         line if line.len() <= MAX_OBJECTION && line == problem.with_command() => line,
         // A command that was cut or escaped could do something else.
@@ -75,7 +81,7 @@ pub(super) fn of_objections(task: Option<&TaskId>, oversights: &[Diagnostic]) ->
             .first()
             .map(|_| "`shepherd status .` has the details.".into()),
     );
-    lines.extend(task.map(of_task));
+    lines.extend(assignment.map(of_assignment));
     match lines.is_empty() {
         true => String::new(),
         false => format!(

@@ -44,9 +44,12 @@ pub(crate) fn answer(context: &Context, event: Event, input: &Input) -> Answer {
 
 impl Answer {
     fn start(&mut self, context: &Context, folder: &Path, herd: Option<&Herd>) {
-        let task = herd.and_then(|it| self.failures.note(it.unfinished_task()));
-        self.text
-            .extend(task.flatten().map(|it| briefing::of_task(&it) + "\n"));
+        let assignment = herd.and_then(|it| self.failures.note(it.unfinished_assignment()));
+        self.text.extend(
+            assignment
+                .flatten()
+                .map(|it| briefing::of_assignment(&it) + "\n"),
+        );
         let project = self.failures.note(open_project(context, folder)).flatten();
         self.text
             .extend(project.and_then(|it| briefing::of_lane(&it)));
@@ -55,13 +58,13 @@ impl Answer {
     fn stop(&mut self, context: &Context, input: &Input, herd: Option<Herd>) {
         let is_first = input.stop_hook_active != Some(true);
         if is_first {
-            let task = herd
+            let assignment = herd
                 .as_ref()
-                .and_then(|it| self.failures.note(it.unfinished_task()));
-            let task = task.flatten();
-            let oversights = self.oversights(context, &input.cwd, task.is_some());
+                .and_then(|it| self.failures.note(it.unfinished_assignment()));
+            let assignment = assignment.flatten();
+            let oversights = self.oversights(context, &input.cwd, assignment.is_some());
             let oversights = self.failures.note(oversights).unwrap_or_default();
-            self.text = briefing::of_objections(task.as_ref(), &oversights);
+            self.text = briefing::of_objections(assignment.as_ref(), &oversights);
         }
         let Some(herd) = herd else { return };
         if self.text.is_empty() {
@@ -75,14 +78,14 @@ impl Answer {
         &mut self,
         context: &Context,
         folder: &Path,
-        has_task: bool,
+        has_assignment: bool,
     ) -> Result<Vec<Diagnostic>> {
         let Some(project) = open_project(context, folder)? else {
             return Ok(Vec::new());
         };
         let lane = project
             .around(&project.here)
-            .filter(|it| has_task || it.record.is_some());
+            .filter(|it| has_assignment || it.record.is_some());
         let Some(lane) = lane else {
             return Ok(Vec::new());
         };

@@ -11,7 +11,7 @@ use rmcp::model::{LoggingLevel, LoggingMessageNotificationParam};
 use rmcp::{Peer, RoleServer};
 use serde_json::json;
 
-use crate::agents::herd::{Address, Herd, TaskReport};
+use crate::agents::herd::{Address, AssignmentReport, Herd};
 use crate::base::context::Context;
 
 pub(super) struct Follower {
@@ -43,7 +43,7 @@ impl Follower {
             runtime,
         ) = (self, tokio::runtime::Handle::current());
         std::thread::spawn(move || {
-            let notify = |completion: TaskReport| {
+            let notify = |completion: AssignmentReport| {
                 let data = json!(address.report("completion", &completion));
                 let message = LoggingMessageNotificationParam::new(LoggingLevel::Notice, data);
                 // A completion that is not heard of here still comes with the next result.

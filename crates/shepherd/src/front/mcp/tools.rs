@@ -19,7 +19,7 @@ use crate::lane::settings::AgentScope;
 use crate::lane::status::{self, Board, Detail};
 
 /// Hosts cut longer results.
-const BATCH: Selection = Selection {
+const ONE_ANSWER: Selection = Selection {
     bytes: 64 * 1024,
     ..Selection::ALL
 };
@@ -27,14 +27,14 @@ const BATCH: Selection = Selection {
 /// Hosts tend to give up on a call after a minute.
 const STATUS_TIME_LIMIT: Duration = Duration::from_secs(50);
 
-type Run = dyn Fn(&mut Call, JsonObject) -> Result<Value> + Send + Sync;
+type Handler = dyn Fn(&mut Call, JsonObject) -> Result<Value> + Send + Sync;
 
 pub(super) struct Tool {
     pub listing: rmcp::model::Tool,
     pub is_ordered: bool,
     /// Whether urgent messages ride along with its result.
     carries_news: bool,
-    run: Box<Run>,
+    handler: Box<Handler>,
 }
 
 /// One call of a tool.
@@ -154,7 +154,7 @@ fn for_both() -> Vec<Tool> {
             is_ordered: false,
             carries_news: false,
             ..Tool::new("shepherd_inbox", "Takes your unread messages, oldest first. Call it again while `remaining` is above 0.", |call, request| {
-                let parcel = call.herd()?.inbox(&request, BATCH)?;
+                let parcel = call.herd()?.inbox(&request, ONE_ANSWER)?;
                 let answer = call.reply("inbox", Ok(&parcel.inbox));
                 call.parcel = Some(parcel);
                 answer
@@ -185,9 +185,9 @@ impl Tool {
     fn new<A: DeserializeOwned + JsonSchema + 'static>(
         name: &'static str,
         about: &'static str,
-        run: fn(&mut Call, A) -> Result<Value>,
+        handle: fn(&mut Call, A) -> Result<Value>,
     ) -> Self {
-        let parse_and_run = move |call: &mut Call, mut arguments: JsonObject| {
+        let parse_and_handle = move |call: &mut Call, mut arguments: JsonObject| {
             // Models often send null for an argument that they mean to leave out.
             arguments.retain(|_, value| !value.is_null());
             let request =
@@ -197,7 +197,7 @@ impl Tool {
                         format!("wrong arguments for {name}: {error}"),
                     )
                 })?;
-            run(call, request)
+            handle(call, request)
         };
         Self {
             listing: rmcp::model::Tool::new(
@@ -207,7 +207,7 @@ impl Tool {
             ),
             is_ordered: true,
             carries_news: true,
-            run: Box::new(parse_and_run),
+            handler: Box::new(parse_and_handle),
         }
     }
 
@@ -237,11 +237,11 @@ impl Call {
 
     /// The tool's report, with the urgent messages and the number of the others.
     pub fn answer(mut self, tool: &Tool, arguments: JsonObject) -> Result<(Value, Option<Parcel>)> {
-        let mut answer = (tool.run)(&mut self, arguments)?;
+        let mut answer = (tool.handler)(&mut self, arguments)?;
         let carries_news = tool.carries_news && self.address.exists();
         let urgent = Selection {
             urgent_only: true,
-            ..BATCH
+            ..ONE_ANSWER
         };
         // The call has had its effect, so it must not fail now.
         if let Some(report) = answer.as_object_mut().filter(|_| carries_news)

@@ -88,7 +88,7 @@ pub(super) fn collect(
             Err(problem) => unreadable = Some(problem),
         }
     }
-    records.retain(|it| seen.insert((it.address.run.clone(), it.address.name.clone())));
+    records.retain(|it| seen.insert((it.address.batch.clone(), it.address.name.clone())));
     (records, unreadable)
 }
 

@@ -40,24 +40,24 @@ pub(super) fn records_home(lanes: &[Lane], common_dir: &Path) -> PathBuf {
 }
 
 /// Looks in `root`, then above it and in the other worktrees of its repository.
-pub(crate) fn find_record(context: &Context, root: &Path, run: &Id, name: &Id) -> Result<Record> {
+pub(crate) fn find_record(context: &Context, root: &Path, batch: &Id, name: &Id) -> Result<Record> {
     let root = fs::canonical(root)?;
     let here = Address {
         root: root.clone(),
-        run: run.clone(),
+        batch: batch.clone(),
         name: name.clone(),
     };
     let elsewhere = || {
         let project = Project::open(context, &root).ok()?;
         let (mut records, _) = ledgers::collect(&project.lanes, &project.records_root(), &root);
-        records.retain(|it| (&it.address.run, &it.address.name) == (run, name));
+        records.retain(|it| (&it.address.batch, &it.address.name) == (batch, name));
         records.pop()
     };
     here.read().or_else(elsewhere).ok_or_else(|| {
         let create = ShellCommand::new("shepherd")
-            .args(["lane", "--run", run.as_str(), "--name", name.as_str()])
+            .args(["lane", "--run", batch.as_str(), "--name", name.as_str()])
             .args(["--worktree", "PATH", "--base-ref", "REF"]);
-        let message = format!("has no ledger for lane {name} of run {run}");
+        let message = format!("has no ledger for lane {name} of run {batch}");
         Error::new(Code::LedgerMissing, message)
             .at(&root)
             .try_running(create)

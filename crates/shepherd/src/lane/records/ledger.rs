@@ -90,7 +90,7 @@ impl Ledger {
             && self.allowed_paths == recorded.allowed_paths
     }
 
-    pub fn render(&self, run: &str, name: &str) -> Result<String> {
+    pub fn render(&self, batch: &str, name: &str) -> Result<String> {
         #[derive(Serialize)]
         struct Item {
             label: &'static str,
@@ -109,7 +109,7 @@ impl Ledger {
                 _ => Vec::new(),
             },
         };
-        let values = serde_json::json!({ "run": run, "name": name, "fields": LABELS.map(item) });
+        let values = serde_json::json!({ "run": batch, "name": name, "fields": LABELS.map(item) });
         template::render(template::embedded!("records/ledger.md"), &values)
     }
 

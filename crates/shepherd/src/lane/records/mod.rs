@@ -22,7 +22,7 @@ const LEDGER: &str = "ledger.md";
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Address {
     pub root: PathBuf,
-    pub run: Id,
+    pub batch: Id,
     pub name: Id,
 }
 
@@ -39,7 +39,7 @@ impl Address {
     fn components(&self) -> impl Iterator<Item = &str> {
         WORKSPACE
             .into_iter()
-            .chain([self.run.as_str(), LANES, self.name.as_str()])
+            .chain([self.batch.as_str(), LANES, self.name.as_str()])
     }
 
     pub fn ledger_path(&self) -> PathBuf {
@@ -91,12 +91,12 @@ pub(crate) fn read_all(root: &Path) -> Result<Vec<Record>> {
             .filter_map(|it| it.file_name()?.to_str()?.parse().ok())
             .collect())
     };
-    let runs = root.join(WORKSPACE.join("/"));
+    let batches = root.join(WORKSPACE.join("/"));
     let mut records = Vec::new();
-    for run in ids_in(&runs)? {
-        for name in ids_in(&runs.join(run.as_str()).join(LANES))? {
-            let (root, run) = (root.to_owned(), run.clone());
-            records.extend(Address { root, run, name }.read());
+    for batch in ids_in(&batches)? {
+        for name in ids_in(&batches.join(batch.as_str()).join(LANES))? {
+            let (root, batch) = (root.to_owned(), batch.clone());
+            records.extend(Address { root, batch, name }.read());
         }
     }
     Ok(records)

@@ -23,10 +23,10 @@ pub(crate) struct Created {
 }
 
 pub(crate) fn create_workspace(root: &Path) -> Result<Created> {
-    let (runs, created) = workspace(root)?;
+    let (batches, created) = workspace(root)?;
     Ok(Created {
         schema: "shepherd.init.v1",
-        path: runs.path().to_owned(),
+        path: batches.path().to_owned(),
         created,
     })
 }
@@ -41,11 +41,11 @@ pub(crate) fn create_lane(address: &Address, ledger: &Ledger) -> Result<Created>
     {
         ledger.set(Field::BaseSha, commit);
     }
-    let (run, name) = (address.run.as_str(), address.name.as_str());
-    let names = serde_json::json!({ "run": run, "name": name });
+    let (batch, name) = (address.batch.as_str(), address.name.as_str());
+    let names = serde_json::json!({ "run": batch, "name": name });
     // The ledger goes first: of two different writers, the loser then writes nothing.
     let files = [
-        (LEDGER, ledger.render(run, name)?),
+        (LEDGER, ledger.render(batch, name)?),
         (
             "plan.md",
             template::render(template::embedded!("records/plan.md"), &names)?,
@@ -53,7 +53,7 @@ pub(crate) fn create_lane(address: &Address, ledger: &Ledger) -> Result<Created>
     ];
     let folder = workspace(&address.root)?
         .0
-        .child(run)?
+        .child(batch)?
         .child(LANES)?
         .child(name)?;
     for (file, text) in &files {
@@ -89,11 +89,11 @@ pub(crate) fn open_evidence(address: &Address) -> Result<Folder> {
 }
 
 fn workspace(root: &Path) -> Result<(Folder, bool)> {
-    let runs = WORKSPACE
+    let batches = WORKSPACE
         .iter()
         .try_fold(Folder::open(root)?, |folder, name| folder.child(name))?;
-    let created = ignore_everything(&runs)?;
-    Ok((runs, created))
+    let created = ignore_everything(&batches)?;
+    Ok((batches, created))
 }
 
 /// An ignore file that is already there is the user's choice.

@@ -68,6 +68,7 @@ pub(crate) struct LaneConflict {
 
 /// A Git command that has stopped halfway.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[schemars(rename = "GitOperation")]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Operation {
     // A rebase can stop in a merge or a cherry-pick of its own, so it comes first.

@@ -39,14 +39,14 @@ pub(super) fn split() -> io::Result<()> {
                 libc::sigprocmask(libc::SIG_SETMASK, &before, null_mut());
                 Ok(())
             }
-            task => {
+            command => {
                 // One of these is the pipe on which Shepherd waits to hear of the `exec`.
                 if libc::syscall(libc::SYS_close_range, 0, u32::MAX, 0) != 0 {
                     for fd in 0..4096 {
                         libc::close(fd);
                     }
                 }
-                let status = wait_for(task, || libc::sigwaitinfo(&awaited, null_mut()));
+                let status = wait_for(command, || libc::sigwaitinfo(&awaited, null_mut()));
                 end_descendants();
                 exit_like(status)
             }
@@ -55,10 +55,10 @@ pub(super) fn split() -> io::Result<()> {
 }
 
 /// `None` if the supervisor was told to stop first.
-fn wait_for(task: i32, next_signal: impl Fn() -> i32) -> Option<WaitStatus> {
+fn wait_for(command: i32, next_signal: impl Fn() -> i32) -> Option<WaitStatus> {
     while matches!(next_signal(), libc::SIGCHLD | -1) {
         while let Ok(Some((pid, status))) = process::wait(WaitOptions::NOHANG) {
-            if pid.as_raw_pid() == task {
+            if pid.as_raw_pid() == command {
                 return Some(status);
             }
         }

@@ -175,16 +175,22 @@ pub(super) fn run(context: &Context, Args { command, json }: Args) -> Result<Pas
             })
         }
         Command::Inbox(request) => front.inbox(herd()?, &request),
-        Command::Done(request) => front.answer("done", &herd()?.done(&request)?, show::task),
-        Command::Watch(request) => front.answer("watch", &herd()?.watch(&request.id)?, show::tasks),
+        Command::Done(request) => front.answer("done", &herd()?.done(&request)?, show::assignment),
+        Command::Watch(request) => {
+            front.answer("watch", &herd()?.watch(&request.id)?, show::assignments)
+        }
         Command::Wait(request) => {
-            let tasks = herd()?.wait(&request)?;
-            if tasks.tasks.iter().any(|it| it.state == State::Waiting) {
+            let assignments = herd()?.wait(&request)?;
+            if assignments
+                .assignments
+                .iter()
+                .any(|it| it.state == State::Waiting)
+            {
                 front.remark("a task is waiting for a reply; to see any question for you: shepherd herd inbox\n");
             }
             front
-                .answer("wait", &tasks, show::tasks)
-                .map(|_| tasks.all_completed())
+                .answer("wait", &assignments, show::assignments)
+                .map(|_| assignments.all_completed())
         }
         Command::List => front.answer("list", &herd()?.list()?, show::roster),
         Command::Status(request) => {

@@ -3,7 +3,8 @@
 use anstyle::Style;
 
 use crate::agents::herd::{
-    AgentReport, Catalog, Inbox, Keyed, Outcome, Roster, Runner, State, TaskReport, Tasks,
+    AgentReport, AssignmentReport, Assignments, Catalog, Inbox, Keyed, Outcome, Roster, Runner,
+    State,
 };
 use crate::base::text::name_of;
 use crate::front::cli::render::{self, BAD, GOOD, HEADING, NOTABLE, PLAIN, QUIET, paint};
@@ -17,7 +18,7 @@ pub(super) fn id(id: &Keyed) -> String {
 pub(super) fn catalog(catalog: &Catalog) -> String {
     let rows = catalog.agents.iter().map(|entry| {
         let definition = &entry.definition;
-        let runs = match &definition.runner {
+        let runner = match &definition.runner {
             Runner::Host(host) => host.name(),
             Runner::Command(_) => "command",
         };
@@ -25,7 +26,7 @@ pub(super) fn catalog(catalog: &Catalog) -> String {
         [
             definition.name.clone(),
             scope,
-            runs.to_owned(),
+            runner.to_owned(),
             definition.description.clone(),
         ]
     });
@@ -34,7 +35,11 @@ pub(super) fn catalog(catalog: &Catalog) -> String {
 
 pub(super) fn roster(roster: &Roster) -> String {
     let rows = roster.agents.iter().map(|it| {
-        let stale = if it.task.as_ref().is_some_and(|task| task.stale) {
+        let stale = if it
+            .assignment
+            .as_ref()
+            .is_some_and(|assignment| assignment.stale)
+        {
             ", stale"
         } else {
             ""
@@ -43,7 +48,9 @@ pub(super) fn roster(roster: &Roster) -> String {
             it.agent.id.to_string(),
             it.agent.name.clone(),
             it.state.clone() + stale,
-            it.task.as_ref().map_or("-".into(), |task| id(&task.id)),
+            it.assignment
+                .as_ref()
+                .map_or("-".into(), |assignment| id(&assignment.id)),
             it.agent.label.clone(),
         ]
     });
@@ -77,24 +84,32 @@ pub(super) fn agent(report: &AgentReport) -> String {
             )
         }));
     }
-    text.extend(report.task.iter().chain(&report.prompt).map(task));
+    text.extend(
+        report
+            .assignment
+            .iter()
+            .chain(&report.prompt)
+            .map(assignment),
+    );
     text
 }
 
-pub(super) fn tasks(report: &Tasks) -> String {
-    report.tasks.iter().map(task).collect()
+pub(super) fn assignments(report: &Assignments) -> String {
+    report.assignments.iter().map(assignment).collect()
 }
 
-pub(super) fn task(task: &TaskReport) -> String {
+pub(super) fn assignment(assignment: &AssignmentReport) -> String {
     let mut text = format!(
         "{} {}",
-        paint(HEADING, id(&task.id)),
-        paint(style(task.state), name_of(&task.state))
+        paint(HEADING, id(&assignment.id)),
+        paint(style(assignment.state), name_of(&assignment.state))
     );
-    if let (Some(request), Some(recipient), Some(ms)) =
-        (&task.pending_request, &task.recipient, task.waiting_ms)
-    {
-        let stale = if task.stale {
+    if let (Some(request), Some(recipient), Some(ms)) = (
+        &assignment.pending_request,
+        &assignment.recipient,
+        assignment.waiting_ms,
+    ) {
+        let stale = if assignment.stale {
             paint(BAD, " (stale)")
         } else {
             String::new()
@@ -105,10 +120,15 @@ pub(super) fn task(task: &TaskReport) -> String {
         );
     }
     text.push('\n');
-    for words in task.account.summary.iter().chain(&task.account.error) {
+    for words in assignment
+        .account
+        .summary
+        .iter()
+        .chain(&assignment.account.error)
+    {
         text += &render::lines(QUOTE, words);
     }
-    text + &observation(&task.observation)
+    text + &observation(&assignment.observation)
 }
 
 fn observation(seen: &serde_json::Value) -> String {
@@ -134,7 +154,7 @@ fn observation(seen: &serde_json::Value) -> String {
 
 pub(super) fn inbox(inbox: &Inbox) -> String {
     let show = |letter: &crate::agents::herd::Letter| match &letter.completion {
-        Some(completion) => task(completion),
+        Some(completion) => assignment(completion),
         None => format!(
             "{}\n{}",
             paint(HEADING, letter.heading()),
