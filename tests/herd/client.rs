@@ -48,6 +48,20 @@ impl Client {
         }
     }
 
+    /// Starts a call, lets `meanwhile` run, and cancels the call.
+    pub fn cancel_call(&mut self, tool: &str, arguments: Value, meanwhile: impl FnOnce()) {
+        self.requests += 1;
+        let (id, params) = (
+            self.requests,
+            json!({ "name": tool, "arguments": arguments }),
+        );
+        self.send(json!({ "id": id, "method": "tools/call", "params": params }))
+            .unwrap();
+        meanwhile();
+        self.send(json!({ "method": "notifications/cancelled", "params": { "requestId": id } }))
+            .unwrap();
+    }
+
     pub fn try_call(&mut self, tool: &str, arguments: Value) -> Option<Value> {
         self.request(
             "tools/call",

@@ -1,3 +1,4 @@
+mod cancelling;
 pub mod client;
 mod definitions;
 mod hosts;

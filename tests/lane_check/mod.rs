@@ -1,5 +1,6 @@
 mod advice;
 mod command_line;
 mod findings;
+mod library;
 mod properties;
 mod stopping;

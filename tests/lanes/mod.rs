@@ -1,5 +1,6 @@
 mod board;
 mod concurrency;
 mod content_id;
+mod logging;
 mod receipts;
 mod records;

@@ -6,3 +6,6 @@ pub(crate) mod project;
 pub(crate) mod records;
 pub(crate) mod settings;
 pub(crate) mod status;
+
+#[cfg(test)]
+mod tests;
