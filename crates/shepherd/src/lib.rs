@@ -1,7 +1,7 @@
-//! Shepherd says what is really in a Git worktree (a *lane*) before you merge it or delete it.
+//! Shepherd says what is really in a Git worktree (a *lane*) before you merge or delete the lane.
 //!
-//! It keeps three promises: unknown is never clean, inspection never writes to a repository, and
-//! there is no daemon and no registry.
+//! Shepherd keeps three promises: unknown is never clean, inspection never writes to a repository,
+//! and there is no daemon and no registry.
 //!
 //! The `shepherd` command and its JSON reports are the main interface. The library offers the same
 //! check through [`lane_check`], and jailed tasks through [`task`].

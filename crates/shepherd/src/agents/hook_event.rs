@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::base::text::letters;
 
-/// How long a hook may work before it gives up.
+/// How long a hook may work before giving up.
 pub(crate) const TIME_LIMIT: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +23,7 @@ impl Event {
         Self::SubagentStop,
     ];
 
-    /// As the hosts spell it.
+    /// The name in the hosts' spelling.
     pub fn name(self) -> &'static str {
         match self {
             Self::SessionStart => "SessionStart",
@@ -33,7 +33,7 @@ impl Event {
         }
     }
 
-    /// As `shepherd hook` spells it.
+    /// The name as an argument of `shepherd hook`.
     pub fn argument(self) -> &'static str {
         match self {
             Self::SessionStart => "session-start",

@@ -1,4 +1,5 @@
-//! All that Shepherd takes from its surroundings. A front builds one context and passes it down.
+//! All that Shepherd takes from its surroundings. A front builds one context and passes the context
+//! down.
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;

@@ -198,7 +198,7 @@ impl Diagnostic {
         self
     }
 
-    /// One line that says all of it.
+    /// The message, the path and the command, on one line.
     pub(crate) fn with_command(&self) -> String {
         match &self.command {
             Some(command) => format!("{self}; try: {command}"),

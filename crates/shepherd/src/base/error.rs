@@ -1,4 +1,4 @@
-//! "Shepherd could not": what failed, where, why, and the command that may mend it.
+//! "Shepherd could not": what failed, where, why, and the command that may mend the failure.
 
 use std::borrow::Cow;
 use std::panic::AssertUnwindSafe;
@@ -20,7 +20,7 @@ pub(crate) struct Error {
     pub code: Code,
     /// Relative to the lane when the path lies inside, otherwise absolute.
     pub path: Option<PathBuf>,
-    /// For people. It ends with the words of the cause.
+    /// For people. The message ends with the words of the cause.
     pub message: String,
     pub remedy: Option<ShellCommand>,
     /// The start of what a failed command printed.
@@ -76,7 +76,7 @@ impl Error {
         self
     }
 
-    /// One line that says all of it.
+    /// The message, the path and the command, on one line.
     pub fn with_command(&self) -> String {
         Diagnostic::from(self).with_command()
     }
@@ -151,7 +151,7 @@ impl PartialEq for Cause {
 
 impl Eq for Cause {}
 
-/// Collects failures, so that one command reports all that it can.
+/// Collects failures, so that one command reports as many as possible.
 #[derive(Debug, Default)]
 pub(crate) struct Problems(pub Vec<Error>);
 

@@ -1,4 +1,4 @@
-//! A path inside a repository, as Git stores it: any bytes, with `/` between the names.
+//! A path inside a repository, in Git's form: any bytes, with `/` between the names.
 
 use std::borrow::{Borrow, Cow};
 use std::ffi::OsStr;

@@ -25,8 +25,8 @@ impl Home {
         &self.0
     }
 
-    /// The folder for the repository with this canonical common directory. A rename leaves the
-    /// folder where it is, since worktrees live in it.
+    /// The folder for the repository with this canonical common directory. A rename of the
+    /// repository does not move the folder, since worktrees live there.
     pub fn repository(&self, common_dir: &Path) -> PathBuf {
         let paths = self.paths_of(common_dir);
         let first = paths.first().map_or(common_dir, PathBuf::as_path);
@@ -50,8 +50,8 @@ impl Home {
         }
     }
 
-    /// Notes where `folder` is, so that what is kept for it can be found after a rename. A failure
-    /// costs only that.
+    /// Notes where `folder` is, so that its stored state can be found after a rename. A failure
+    /// only loses that link.
     pub fn note_path(&self, folder: &Path) {
         let mut paths = self.paths_of(folder);
         if let Some(file) = self

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::context::Context;
 
-/// Names the host in which this process runs. A carrier sets it for its MCP server.
+/// Names the host in which this process runs. A carrier sets this variable for its MCP server.
 pub(crate) const VARIABLE: &str = "SHEPHERD_HOST";
 
 #[derive(
@@ -32,7 +32,7 @@ impl Host {
         }
     }
 
-    /// The one that this process runs in, or else the first that is installed.
+    /// The host that this process runs in, or else the first that is installed.
     pub fn at_hand(context: &Context) -> Self {
         let named = context
             .variable_text(VARIABLE)

@@ -13,7 +13,7 @@ use super::text::{ShellCommand, escape_controls};
 const HIDDEN: &str = "[hidden]";
 const SECRET_NAME: &str = r"[\w.-]*(?:token|secret|passw|credential|auth|cookie|key)[\w.-]*";
 
-/// Logs a phase or a child when it is dropped.
+/// Logs a phase or a child on drop.
 pub(crate) struct Timer {
     kind: &'static str,
     what: String,
@@ -25,7 +25,7 @@ impl Timer {
         Self::start("phase", || format!("{name} {}", folder.display()))
     }
 
-    /// The environment is never logged. It only tells which words are secrets.
+    /// The environment is never logged. The variables only tell which words are secrets.
     pub fn of_child(
         program: &Path,
         args: &[OsString],
@@ -73,7 +73,7 @@ fn describe_child(program: &Path, args: &[OsString], env: &[(OsString, OsString)
         LazyLock::new(|| Regex::new(&format!("(?i)^{SECRET_NAME}$")).ok());
     let is_secret_name =
         |name: &str| NAME.as_ref().is_none_or(|it| it.is_match(name)) && !name.starts_with("GIT_");
-    // A shorter value would hide innocent words that happen to hold it.
+    // A shorter value would hide innocent words that happen to contain the value.
     let secrets = env
         .iter()
         .filter(|(name, value)| value.len() >= 6 && is_secret_name(&name.to_string_lossy()));

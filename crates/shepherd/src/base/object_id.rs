@@ -1,4 +1,4 @@
-//! Git object ids, and computing them in-process.
+//! Git object ids, and their computation in-process.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -69,7 +69,7 @@ impl TryFrom<String> for ObjectId {
     }
 }
 
-/// A precision, as in `{id:.12}`, abbreviates it.
+/// A precision, as in `{id:.12}`, abbreviates the id.
 impl fmt::Display for ObjectId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&const_hex::encode(self.as_bytes()))
@@ -94,9 +94,9 @@ impl JsonSchema for ObjectId {
 
 /// Computes an object's id from its content.
 ///
-/// Git's SHA-1 also detects collision attacks, at several times the cost. That is not needed to
-/// compare a file with a blob that Git has accepted: the known attacks craft both sides, and Git
-/// refuses either.
+/// Git's SHA-1 also detects collision attacks, at several times the cost. The detection is not
+/// needed to compare a file with a blob that Git has accepted: the known attacks craft both sides,
+/// and Git refuses either.
 pub(crate) enum ObjectHasher {
     Sha1(Sha1),
     Sha256(Sha256),

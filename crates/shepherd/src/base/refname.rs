@@ -28,7 +28,7 @@ impl FullRef {
         self.0.starts_with("refs/remotes/")
     }
 
-    /// The name as people say it.
+    /// The name without its `refs/…/` prefix.
     pub fn short(&self) -> &str {
         let prefixes = [BRANCHES, "refs/tags/", "refs/remotes/"];
         let mut shortened = prefixes.iter().filter_map(|it| self.0.strip_prefix(it));

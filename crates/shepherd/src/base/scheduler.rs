@@ -1,8 +1,8 @@
-//! The one scheduler. Whoever has work does it, and is helped while a core is spare.
+//! The one scheduler. Whoever has work does the work, and is helped while a core is spare.
 //!
 //! Nobody ever waits for a core, so work can nest to any depth, and can start on any thread, even
-//! one of another library's pool. [`both`] and [`watched`] take no core: they are for threads that
-//! wait on a child or a timer.
+//! one of another library's pool. [`both`] and [`watched`] take no core: those two are for threads
+//! that wait on a child or a timer.
 
 use std::collections::{HashMap, VecDeque};
 use std::hash::Hash;
@@ -173,7 +173,7 @@ pub(crate) fn watched<T, W: Send>(
     )
 }
 
-/// Computes each value once, however many threads ask for it.
+/// Computes each value once, however many threads ask for the value.
 pub(crate) struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
 
 impl<K, V> Default for Memo<K, V> {

@@ -10,7 +10,8 @@ use std::time::Duration;
 /// The unit of the limits on what is read.
 pub(crate) const MIB: usize = 1 << 20;
 
-/// A command to print, with every word quoted for a POSIX shell. Nothing can run it.
+/// A command to print, with every word quoted for a POSIX shell. The type has no way to run the
+/// command.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct ShellCommand(String);
 

@@ -1,4 +1,4 @@
-//! The JSON Schemas of the reports, generated from the types that print them.
+//! The JSON Schemas of the reports, generated from the reports' types.
 
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator};

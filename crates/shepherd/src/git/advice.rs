@@ -1,4 +1,4 @@
-//! Git commands for the user to run. They are text: Shepherd has no way to run them.
+//! Git commands for the user to run. A command here is only text, which Shepherd cannot run.
 
 use std::path::Path;
 
@@ -24,7 +24,7 @@ pub(super) fn name_if_bare(folder: &Path) -> Option<&'static str> {
     (folder.is_absolute() && is_git_dir(folder)).then_some("--git-dir=.")
 }
 
-/// A command that takes `paths` as pathspecs, and must take them literally.
+/// A command that takes `paths` as literal pathspecs.
 fn on_paths(folder: &Path, words: &[&str], paths: &[GitPath]) -> ShellCommand {
     let is_pattern =
         |path: &GitPath| path.starts_with(b":") || path.iter().any(|it| b"*?[\\".contains(it));
@@ -153,7 +153,7 @@ pub(crate) fn show_recent_changes_to(folder: &Path, path: &GitPath) -> ShellComm
     )
 }
 
-/// Commits one path, even if its stat data or `core.fileMode` says that it has not changed.
+/// Commits one path, even if its stat data or `core.fileMode` says that the file has not changed.
 pub(crate) fn commit_path(folder: &Path, path: &GitPath, is_deleted: bool) -> ShellCommand {
     let stage = match is_deleted {
         true => on_paths(folder, &["rm", "--cached"], std::slice::from_ref(path)),
@@ -166,7 +166,7 @@ pub(crate) fn unlock(folder: &Path, worktree: &Path) -> ShellCommand {
     git(folder).args(["worktree", "unlock"]).arg(worktree)
 }
 
-/// Deletes the branch only if it is still at `commit`.
+/// Deletes the branch only if the branch is still at `commit`.
 pub(crate) fn delete_branch(folder: &Path, branch: &FullRef, commit: ObjectId) -> ShellCommand {
     git(folder).args(["update-ref", "-d", branch.as_str(), &commit.to_string()])
 }
@@ -247,7 +247,7 @@ pub(crate) fn show_commit(folder: &Path, commit: ObjectId) -> ShellCommand {
     git(folder).args(["show", &commit.to_string()])
 }
 
-/// Reading the files makes a partial clone fetch them.
+/// Reading files makes a partial clone fetch the missing blobs.
 pub(crate) fn fetch_files(folder: &Path, from: ObjectId, to: [ObjectId; 2]) -> ShellCommand {
     let [one, other] =
         to.map(|to| git(folder).args(["diff", "--shortstat", &from.to_string(), &to.to_string()]));
@@ -264,7 +264,7 @@ pub(crate) fn show_stash(folder: &Path, stash: ObjectId) -> ShellCommand {
     ])
 }
 
-/// Sets `key` in the file `config`, or unsets it. Git need not be able to open the repository.
+/// Sets `key` in the file `config`, or unsets the key. Git need not be able to open the repository.
 pub(crate) fn configure(config: &Path, key: &str, value: Option<&str>) -> ShellCommand {
     let command = git(Path::new("/")).args(["config", "--file"]).arg(config);
     match value {

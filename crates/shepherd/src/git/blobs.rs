@@ -11,7 +11,8 @@ use crate::base::git_path::GitPath;
 use crate::base::object_id::ObjectId;
 
 impl Store {
-    /// Fails unless the store has every file of `commit`, or a partial clone's remote has promised it.
+    /// Fails unless the store has every file of `commit`, or a partial clone's remote has promised
+    /// the file.
     pub fn check_complete(&self, commit: ObjectId) -> Result<()> {
         let walk = self.query("rev-list").args([
             "--objects",
@@ -75,7 +76,8 @@ impl Store {
 }
 
 impl Repository {
-    /// Tracked paths with a filter that might drop part of a file. The LFS filter keeps it all.
+    /// Tracked paths with a filter that might drop part of a file. The LFS filter keeps the whole
+    /// file.
     pub fn filtered_paths(&self) -> Result<BTreeSet<GitPath>> {
         let others = [
             ":(exclude,attr:!filter)",

@@ -7,7 +7,7 @@ use crate::base::object_id::ObjectId;
 use crate::base::refname::FullRef;
 use crate::base::text::ShellCommand;
 
-/// A ref, and the commit that it named when it was read.
+/// A ref, and its commit at the time of reading.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Tip {
     pub name: FullRef,
@@ -54,7 +54,7 @@ impl Store {
             .try_running(ShellCommand::new("git").args(["branch", "--all"])))
     }
 
-    /// The branch that the repository's own HEAD names, if it has a commit.
+    /// The branch that the repository's own HEAD names, if that branch has a commit.
     pub fn head_branch(&self) -> Result<Option<Tip>> {
         let question = self.query("symbolic-ref").env("GIT_DIR", self.common_dir());
         let Some(reply) = question.args(["-q", "HEAD"]).ask(1)? else {
@@ -70,7 +70,7 @@ impl Store {
         if names.is_empty() {
             return Ok(Vec::new());
         }
-        // A name also lists the refs below it.
+        // A name also lists the refs that have the name as a prefix.
         let listed = self.list_refs(names.iter().map(FullRef::as_str), "%(*objectname)")?;
         let find = |name: FullRef| {
             let (tip, peeled) = listed.iter().find(|(tip, _)| tip.name == name)?;
@@ -80,7 +80,7 @@ impl Store {
         Ok(names.into_iter().filter_map(find).collect())
     }
 
-    /// The refs at or below `prefixes`, each with what the format `more` gives for it.
+    /// The refs at or below `prefixes`, each with its expansion of the format `more`.
     pub(super) fn list_refs<'a>(
         &self,
         prefixes: impl IntoIterator<Item = &'a str>,

@@ -1,4 +1,5 @@
-//! Finds out what would go with a worktree's Git directory, and whether anything else holds it.
+//! Finds out what would go with a worktree's Git directory, and whether anything else holds the
+//! same work.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -41,7 +42,7 @@ impl GitDir<'_> {
         Ok(&self.worktree_tips()? | &self.tips(["--all".to_owned()])?)
     }
 
-    /// Where HEAD was each time a rebase took it elsewhere.
+    /// Where HEAD was each time a rebase moved HEAD.
     pub fn tips_before_rebases(&self) -> Result<BTreeSet<ObjectId>> {
         let reflog = self.reflog()?;
         let pairs = std::iter::zip(&reflog, reflog.iter().skip(1));
@@ -51,13 +52,13 @@ impl GitDir<'_> {
             .collect())
     }
 
-    /// HEAD's commits and what moved it there, newest first.
+    /// HEAD's commits and the reason for each move, newest first.
     fn reflog(&self) -> Result<Vec<ReflogEntry>> {
         reflog::read(self.query("log"), "HEAD", "%gs")
     }
 
-    /// Those of `tips` that the `holders` do not reach. A tip that this
-    /// repository lacks is among them.
+    /// Those of `tips` that the `holders` do not reach. A tip that this repository lacks counts as
+    /// not reached.
     pub fn not_held(
         &self,
         tips: &BTreeSet<ObjectId>,

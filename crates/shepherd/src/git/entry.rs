@@ -60,7 +60,7 @@ impl Object {
     }
 }
 
-/// `MODE ID`, as Git prints it.
+/// `MODE ID`, in Git's spelling.
 impl fmt::Display for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.mode.octal(), self.id)

@@ -31,7 +31,7 @@ impl Git {
         running
             .read_to_end(&mut patch)
             .map_err(|error| broken("diff", error))?;
-        // Exit 1 means that they differ, unless it comes with a complaint.
+        // Exit 1 means that the folders differ, unless Git also complains.
         match running.finish()? {
             reply if matches!(reply.code, Some(0 | 1)) && !reply.stderr.contains("error:") => {
                 Ok(patch)

@@ -79,7 +79,7 @@ impl Repository {
         Ok(verify.reply()?.code != Some(1))
     }
 
-    /// Which of these per-worktree markers exist. Under reftable some of them are refs, not files.
+    /// Which of these per-worktree markers exist. Under reftable some markers are refs, not files.
     pub fn markers(&self, names: &[&'static str]) -> Result<BTreeSet<&'static str>> {
         let mut refs = Vec::new();
         if self.uses_reftable {

@@ -1,4 +1,4 @@
-//! Questions about commits and the differences between them.
+//! Questions about commits and their differences.
 
 use std::collections::{BTreeMap, BTreeSet};
 

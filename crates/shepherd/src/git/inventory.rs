@@ -15,7 +15,7 @@ use crate::base::text::ShellCommand;
 #[derive(Debug, Default)]
 pub(crate) struct Untracked {
     pub paths: Vec<GitPath>,
-    /// Places that Git could not read. It only warns about them, and exits 0.
+    /// Places that Git could not read. Git only warns about such places, and exits 0.
     pub blind_spots: Vec<Error>,
 }
 
@@ -26,7 +26,8 @@ impl Repository {
             .list(parse_index_entry)
     }
 
-    /// The index's `.gitattributes` files. Git reads one from there if it is not checked out.
+    /// The index's `.gitattributes` files. Git reads the index's copy of a file that is not checked
+    /// out.
     pub(super) fn attribute_entries(&self) -> Result<Vec<IndexEntry>> {
         self.ls_files()
             .args(["-v", "--stage", "--", ATTRIBUTE_FILES])
@@ -34,7 +35,7 @@ impl Repository {
             .collect()
     }
 
-    /// Paths of `commit` that the next commit would delete. That includes those marked with
+    /// Paths of `commit` that the next commit would delete. The list includes paths marked with
     /// `git add -N`, which pass for empty files in [`Self::index_entries`].
     pub fn staged_deletions(&self, commit: ObjectId) -> Result<HashSet<GitPath>> {
         self.literal("diff-index")
@@ -50,7 +51,7 @@ impl Repository {
             .collect()
     }
 
-    /// Untracked paths, with a wholly untracked folder as one entry, even if it is empty.
+    /// Untracked paths, with a wholly untracked folder as one entry, even an empty folder.
     pub fn untracked_roots(&self) -> Result<Untracked> {
         self.untracked(self.ls_files().arg("--directory"))
     }
@@ -70,8 +71,8 @@ impl Repository {
     }
 
     fn blind_spot(&self, warning: &str) -> Option<Error> {
-        // Git does without an ignore file outside the tree that it cannot read, which hides
-        // nothing, and never follows one that is a symlink.
+        // Git does without an unreadable ignore file outside the tree, which hides nothing, and
+        // never follows an ignore file that is a symlink.
         let is_about_rules = warning.strip_prefix("warning: unable to access '");
         if is_about_rules.is_some_and(|it| it.starts_with('/') || it.ends_with("symbolic links"))
             || warning.starts_with("hint:")
@@ -93,7 +94,7 @@ impl Repository {
     }
 
     pub(super) fn ls_files(&self) -> Invocation {
-        // Without `--sparse`, Git expands a sparse index and writes trees as it does.
+        // Without `--sparse`, Git expands a sparse index and writes trees on the way.
         let sparse = (!self.expands_sparse_index()).then_some("--sparse");
         self.literal("ls-files").arg("-z").args(sparse)
     }

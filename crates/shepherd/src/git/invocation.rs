@@ -67,7 +67,7 @@ impl Invocation {
         self
     }
 
-    /// Keeps Git from renewing the mtimes of the objects that it would have written.
+    /// Keeps Git from renewing the mtimes of the objects that Git would have written.
     pub fn without_touching(mut self) -> Self {
         self.may_touch = false;
         self
@@ -180,7 +180,7 @@ impl Read for Running {
 /// What a finished Git command said.
 pub(super) struct Reply {
     verb: &'static str,
-    /// `None` when a signal ended it.
+    /// `None` when a signal ended Git.
     pub code: Option<i32>,
     pub stdout: Vec<u8>,
     pub stderr: String,
@@ -227,7 +227,7 @@ impl Reply {
     }
 }
 
-/// Describes a failure to start Git or to read from it.
+/// Describes a failure to start Git or to read Git's output.
 pub(super) fn broken(verb: &str, error: io::Error) -> Error {
     match error.downcast::<Error>() {
         Ok(stop) => Error::new(stop.code, format!("{} in git {verb}", stop.message)),

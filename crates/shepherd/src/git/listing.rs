@@ -39,8 +39,8 @@ impl<R: BufRead, T> Records<R, T> {
     }
 }
 
-/// The records of a running Git command. It ends without an error only if Git succeeded, so a cut
-/// listing cannot pass for a complete one.
+/// The records of a running Git command. A listing ends without an error only if Git succeeded, so
+/// a cut listing cannot pass for a complete one.
 pub(crate) struct Listing<T> {
     records: Records<BufReader<Running>, T>,
     /// An exit code that is an answer, such as "nothing matched".
@@ -100,7 +100,7 @@ impl<T> Listing<T> {
         }
     }
 
-    /// The next record, if it is `wanted`. This is how sorted listings are joined.
+    /// The next record, if `wanted` accepts the record. This is how sorted listings are joined.
     pub fn pull_if(&mut self, wanted: impl FnOnce(&T) -> bool) -> Result<Option<T>> {
         self.peeked = self.pull()?;
         Ok(self.peeked.take_if(|record| wanted(record)))

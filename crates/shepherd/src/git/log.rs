@@ -1,4 +1,4 @@
-//! The commits of a range, each with what it did to the files.
+//! The commits of a range, each with its changes to the files.
 
 use std::collections::BTreeMap;
 
@@ -18,7 +18,7 @@ const MAX_PATHSPECS: usize = 200;
 pub(crate) struct LoggedCommit {
     pub id: ObjectId,
     pub subject: String,
-    /// Whether its message says that it reverts something.
+    /// Whether the commit's message calls the commit a revert.
     pub is_revert: bool,
     pub files: BTreeMap<GitPath, Delta>,
 }
@@ -26,7 +26,8 @@ pub(crate) struct LoggedCommit {
 /// Which of the commits that lead to a tip are meant.
 #[derive(Clone, Copy)]
 pub(crate) enum Range<'a> {
-    /// The line of first parents after this commit, where a merge counts as all that it brought.
+    /// The line of first parents after this commit, where a merge counts as all that the merge
+    /// brought.
     LineAfter(ObjectId),
     /// The same line, for this many commits.
     Last(usize),

@@ -17,7 +17,7 @@ use crate::base::refname::FullRef;
 /// How many generations of commits are fetched, the tip included.
 pub(crate) const DEPTH: usize = 256;
 
-/// Where a token is taken from, in order. Git inherits none of them.
+/// Where a token is taken from, in order. Git inherits none of these variables.
 pub(crate) const TOKEN_VARIABLES: [&str; 2] = ["GITHUB_TOKEN", "GH_TOKEN"];
 
 const ENV: [(&str, &str); 5] = [
@@ -42,7 +42,7 @@ pub(crate) struct Origin {
     pub credential: Option<Credential>,
 }
 
-/// A token for one server. It has no `Debug`, so that it cannot reach a message.
+/// A token for one server. This type has no `Debug`, so that the token cannot reach a message.
 pub(crate) struct Credential {
     server: String,
     token: String,
@@ -112,7 +112,7 @@ impl Mirror {
             .map(|_| mirror)
     }
 
-    /// What the remote says that these refs name. One that it lacks is left out.
+    /// What the remote says that these refs name. A ref that the remote lacks is left out.
     pub fn advertised(&self, names: &[&FullRef]) -> Result<Tips> {
         let list = self.command("ls-remote").arg("--refs");
         parse_tips(
@@ -122,7 +122,7 @@ impl Mirror {
         )
     }
 
-    /// Fetches these refs, and says what they named.
+    /// Fetches these refs, and says what each ref named.
     pub fn fetch(&self, names: &[&FullRef]) -> Result<Tips> {
         let refspecs = names.iter().map(|name| format!("+{name}:{name}"));
         self.contact(self.fetching(), refspecs)?.success()?;
@@ -130,7 +130,7 @@ impl Mirror {
         parse_tips(&list.arg("--format=%(objectname)%09%(refname)").run()?)
     }
 
-    /// Fetches a commit that no ref need name. `None` if the remote will not give it.
+    /// Fetches a commit that no ref need name. `None` if the remote will not give the commit.
     pub fn fetch_commit(&self, id: ObjectId) -> Result<Option<Commit>> {
         let reply = self.contact(self.fetching(), [id.to_string()])?;
         (reply.code == Some(0)).then(|| self.commit(id)).transpose()

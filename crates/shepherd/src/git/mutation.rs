@@ -24,7 +24,7 @@ pub(crate) enum WorktreeChange<'a> {
 #[derive(Debug)]
 pub(crate) enum BranchStart {
     Existing,
-    /// A new branch at this commit, and the ref that named it, if one did.
+    /// A new branch at this commit, and the ref that named the commit, if one did.
     At(ObjectId, Option<FullRef>),
     /// A new branch that tracks this one of a remote.
     Tracking(FullRef),

@@ -4,7 +4,8 @@ use super::Repository;
 use crate::base::error::{Code, Result};
 
 impl Repository {
-    /// Why `git apply` would refuse the patch. It runs at the top level, or it would skip paths.
+    /// Why `git apply` would refuse the patch. Git runs at the top level, since from a subfolder
+    /// Git skips paths.
     pub fn objection_to_patch(&self, patch: &[u8]) -> Result<Option<String>> {
         let check = self.literal("apply").args([
             "--check",

@@ -1,4 +1,4 @@
-//! The user's Git, and the environments in which it is started.
+//! The user's Git, and the environments in which Git is started.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -28,7 +28,7 @@ const ALWAYS_ENV: [(&str, &str); 5] = [
 const NO_FETCH_ENV: [(&str, &str); 2] =
     [("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "none")];
 
-/// Variables that would point Git at another repository, as they do inside a Git hook.
+/// Variables that would point Git at another repository, and that are set inside a Git hook.
 pub(crate) const LOCATION_ENV: [&str; 6] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
@@ -39,7 +39,7 @@ pub(crate) const LOCATION_ENV: [&str; 6] = [
 ];
 
 const ALWAYS_CONFIG: [(&str, &str); 2] = [
-    // It can be stale, and it can start a daemon.
+    // A monitor's answer can be stale, and asking can start a daemon.
     ("core.fsmonitor", "false"),
     ("core.hooksPath", "/dev/null"),
 ];
@@ -53,7 +53,7 @@ const LITERAL_CONFIG: [(&str, &str); 8] = [
     ("core.untrackedCache", "false"),
     ("core.useReplaceRefs", "false"),
     ("core.warnAmbiguousRefs", "false"),
-    // Otherwise Git drops the skip-worktree flag of present files as it loads the index.
+    // Otherwise Git drops the skip-worktree flag of present files on loading the index.
     ("sparse.expectFilesOutsideOfPatterns", "true"),
 ];
 
@@ -66,15 +66,16 @@ pub(crate) enum Rules {
     Everyday,
 }
 
-/// Between 2.39 and 2.45 Git gained several features, and ignores some of them in silence. A Git in
-/// that range is spoken to as 2.39, so that there are two dialects to test and not seven.
+/// Between 2.39 and 2.45 Git gained several features, and ignores some of the options for those
+/// features in silence. A Git in that range is spoken to as 2.39, so that there are two dialects to
+/// test and not seven.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Dialect {
     Old,
     Current,
 }
 
-/// The user's Git, and the context in which it runs.
+/// The user's Git, and the context in which Git runs.
 #[derive(Clone, Debug)]
 pub(crate) struct Git {
     context: Context,
@@ -84,7 +85,7 @@ pub(crate) struct Git {
 }
 
 impl Git {
-    /// Finds Git on `PATH`, and asks which dialect it speaks.
+    /// Finds Git on `PATH`, and asks which dialect that Git speaks.
     pub fn locate(context: &Context) -> Result<Self> {
         let program = context.git_program(|| {
             let mut git = Self::locate_strict(context)?;
@@ -110,7 +111,7 @@ impl Git {
     }
 
     /// The Git of `lane-check`, which inherits no `GIT_` variable. There is no probe: every
-    /// invocation leads with `--no-lazy-fetch`, so an older Git stops before it opens a repository.
+    /// invocation leads with `--no-lazy-fetch`, so an older Git stops before opening a repository.
     pub fn locate_strict(context: &Context) -> Result<Self> {
         let path = context.find_program("git").ok_or_else(|| {
             let message = "there is no git on PATH; lane-check needs Git 2.45 or later, and other commands 2.39";
@@ -217,8 +218,8 @@ impl Git {
             .configs(ALWAYS_CONFIG)
     }
 
-    /// An invocation as the user would type it in `folder`, with `options` before the verb. It may
-    /// run hooks, fetch and prompt.
+    /// An invocation like the user's own in `folder`, with `options` before the verb. Git may run
+    /// hooks, fetch and prompt.
     pub(super) fn as_user(
         &self,
         folder: &Path,

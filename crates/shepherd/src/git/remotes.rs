@@ -91,8 +91,8 @@ impl Branches {
             .or_else(|| usual(ORIGIN))
     }
 
-    /// The remote's copy of a local branch. A branch made from `origin/main` tracks that one, which
-    /// is no copy of it, and one pushed without `-u` tracks nothing.
+    /// The remote's copy of a local branch. A branch made from `origin/main` tracks `origin/main`,
+    /// which is not the branch's copy, and a branch pushed without `-u` tracks nothing.
     pub fn remote_copy(&self, branch: &FullRef) -> Option<Tip> {
         match self.tracked_copy(branch) {
             Some(upstream) => self.tip(upstream),

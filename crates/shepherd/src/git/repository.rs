@@ -13,7 +13,7 @@ use super::{Git, Rules};
 use crate::base::error::Result;
 use crate::base::fs;
 
-/// A [`Store`] with an index, a HEAD and files. Its paths are canonical.
+/// A [`Store`] with an index, a HEAD and files. All paths are canonical.
 #[derive(Debug)]
 pub(crate) struct Repository {
     store: Store,

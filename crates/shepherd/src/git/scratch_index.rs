@@ -1,7 +1,7 @@
 //! Has Git hash files exactly as `git add` would, in an index outside the repository.
 //!
-//! `hash-object` is not the same: it does not see the index, so it normalises line ends that Git
-//! would keep, and its `--stdin-paths` cannot carry every name.
+//! `hash-object` is not the same: that command does not see the index, and so normalises line ends
+//! that Git would keep, and its `--stdin-paths` cannot carry every name.
 
 use std::collections::HashMap;
 
@@ -23,8 +23,8 @@ pub(super) const SCRATCH_CONFIG: [(&str, &str); 3] = [
 const ANY_NAME: [(&str, &str); 2] = [("core.protectNTFS", "false"), ("core.protectHFS", "false")];
 
 impl Repository {
-    /// What `git add` would store for each of these files and symlinks, given the index entries
-    /// that they have. No object is written.
+    /// What `git add` would store for each of these files and symlinks, given their index entries.
+    /// No object is written.
     pub fn hash_through_git(
         &self,
         paths: &[&GitPath],
@@ -57,7 +57,7 @@ impl Repository {
             .args(["--add", "--info-only", "-z", "--stdin"])
             .records(paths)
             .reply()?;
-        // When it writes no object, Git reports a failed re-encoding and then exits 0.
+        // When no object is written, Git reports a failed re-encoding and then exits 0.
         let encoding_errors = ["error: failed to encode", "error: BOM is "];
         if reply.code != Some(0) || encoding_errors.iter().any(|it| reply.stderr.contains(it)) {
             let mut problem = reply.failure(Code::ConversionFailed);

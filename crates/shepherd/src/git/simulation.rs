@@ -45,7 +45,8 @@ impl Simulation {
             Dialect::Current => self
                 .git("merge-tree")
                 .env("GIT_ATTR_SOURCE", ours.to_string()),
-            // It would ignore that variable, and it reads the attribute files where it runs.
+            // An old Git would ignore `GIT_ATTR_SOURCE`, and reads the attribute files of the
+            // current folder.
             Dialect::Old => {
                 let folder = self.attributes.get(ours, || self.export_attributes(ours))?;
                 self.git_in(&folder, "merge-tree")
@@ -56,7 +57,7 @@ impl Simulation {
             .ids([ours, theirs]);
         let mut listing = merge.list(parse_path)?.tolerating_exit(1);
         let fields: Vec<GitPath> = listing.collect()?;
-        // Git also exits 1 when it cannot merge at all, and then prints no tree.
+        // Git also exits 1 when no merge is possible at all, and then prints no tree.
         let tree = fields.first().and_then(|id| ObjectId::from_hex(id));
         let tree = tree.ok_or_else(|| unexpected("merge-tree", listing.warnings().as_bytes()))?;
         Ok(match listing.exited_with(0) {
@@ -120,7 +121,7 @@ impl Simulation {
     }
 
     /// Writes the files of `tree` into the empty folder `into`, and gives the tree's gitlinks. With
-    /// `is_sparse`, it leaves out what `settings_of` leaves out.
+    /// `is_sparse`, the export leaves out what `settings_of` leaves out.
     pub fn export(
         &self,
         tree: ObjectId,
@@ -153,7 +154,8 @@ impl Simulation {
         Ok(gitlinks)
     }
 
-    /// It runs in the scratch folder, since merge drivers put temporary files where they run.
+    /// Git runs in the scratch folder, since merge drivers put temporary files in the current
+    /// folder.
     fn git(&self, verb: &'static str) -> Invocation {
         self.git_in(self.objects.folder(), verb)
     }

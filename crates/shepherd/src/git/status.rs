@@ -1,4 +1,5 @@
-//! What plain `git status` shows, to tell users which changes it hides. No verdict rests on it.
+//! What plain `git status` shows, to tell users which changes that command hides. No verdict rests
+//! on this file.
 
 use std::collections::HashSet;
 

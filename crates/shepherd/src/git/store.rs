@@ -14,8 +14,8 @@ use crate::base::object_id::ObjectFormat;
 use crate::base::process::Cancel;
 use crate::base::text::ShellCommand;
 
-/// `rev-parse` has no NUL mode, but it echoes an option that it does not know. This one separates
-/// paths that may hold newlines, because a resolved path never holds two slashes in a row.
+/// `rev-parse` has no NUL mode, but echoes an unknown option. This option separates paths that may
+/// hold newlines, because a resolved path never holds two slashes in a row.
 const SEPARATOR: &str = "--//";
 
 const QUESTIONS: [&str; 5] = [
@@ -26,7 +26,7 @@ const QUESTIONS: [&str; 5] = [
     "--is-shallow-repository",
 ];
 
-/// What all the worktrees of a repository share. Its paths are canonical.
+/// What all the worktrees of a repository share. All paths are canonical.
 #[derive(Clone, Debug)]
 pub(crate) struct Store {
     git: Git,
@@ -40,7 +40,7 @@ pub(crate) struct Store {
 }
 
 impl Store {
-    /// Asks Git which repository `folder` lies in. It may be bare.
+    /// Asks Git which repository `folder` lies in. The repository may be bare.
     pub fn discover(git: &Git, folder: &Path) -> Result<Self> {
         let discover =
             |folder: &Path| Self::discover_asking(git, folder, &[], []).map(|(store, [])| store);
@@ -91,7 +91,7 @@ impl Store {
         if reply.code != Some(0) {
             git.check_supported()?;
             return Err(match reply.stderr.contains("safe.directory") {
-                // Git's own message ends in the command that fixes it.
+                // Git's own message ends in the command that fixes the problem.
                 true => reply.failure(Code::GitFailed).at(folder),
                 false if reply.stderr.contains("not a git repository (or any") => {
                     let message = "is not in a Git repository; enter one, or name one";
@@ -152,7 +152,7 @@ impl Store {
     }
 
     pub(super) fn query_in(&self, folder: &Path, verb: &'static str) -> Invocation {
-        // Some commands load the index for nothing, and an old Git writes trees as it loads a
+        // Some commands load the index for nothing, and an old Git writes trees while loading a
         // sparse one.
         (self.git.literal(folder, verb))
             .env("GIT_DIR", &self.git_dir)

@@ -11,7 +11,7 @@ use crate::base::fs;
 use crate::base::object_id::ObjectId;
 use crate::base::refname::FullRef;
 
-/// Files in which an operation names the branches that it will move or return to.
+/// Files in which an operation names the branches that the operation will move or return to.
 const BRANCH_CLAIMS: [&str; 4] = [
     "rebase-merge/head-name",
     "rebase-apply/head-name",
@@ -87,7 +87,7 @@ impl Store {
     }
 
     /// The Git directory and path of each worktree that is rebasing or bisecting `branch`. Git
-    /// lists those as detached.
+    /// lists such worktrees as detached.
     pub fn worktrees_operating_on(&self, branch: &FullRef) -> Result<Vec<(PathBuf, PathBuf)>> {
         let mut worktrees = Vec::new();
         for git_dir in self.git_dirs()? {

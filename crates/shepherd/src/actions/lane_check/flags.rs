@@ -1,4 +1,4 @@
-//! A check as the command line and the MCP tool spell it.
+//! A check in the spelling of the command line and the MCP tool.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;

@@ -1,4 +1,5 @@
-//! Compares one worktree with its recorded identity, and says whether it holds uncommitted work.
+//! Compares one worktree with its recorded identity, and says whether the worktree holds
+//! uncommitted work.
 //!
 //! ```no_run
 //! use shepherd::lane_check::{self, Identity, Request};
@@ -80,7 +81,7 @@ fn point_to_status(refusal: &mut Diagnostic) {
     }
 }
 
-/// Fills in `report` as far as it gets.
+/// Fills in `report`, up to the first failure.
 fn observe(
     git: &Git,
     worktree: &Path,

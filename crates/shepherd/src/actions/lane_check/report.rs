@@ -11,7 +11,7 @@ use crate::base::refname::FullRef;
 use crate::git::Head;
 use crate::inspect::{Change, LISTED_CHANGES, Verdict, hidden_first};
 
-/// What was observed. It serializes as `shepherd.lane-check.v1`.
+/// What was observed. A report serializes as `shepherd.lane-check.v1`.
 #[derive(Debug)]
 pub struct Report {
     pub(super) worktree: Option<PathBuf>,
@@ -64,7 +64,7 @@ impl Report {
         self.verdict.as_ref().map_or(&[], Verdict::changes)
     }
 
-    /// Why the check did not pass. Empty when it did.
+    /// Why the check did not pass. Empty for a check that passed.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
     }

@@ -22,7 +22,7 @@ pub(super) fn describe(top: &Path, verdict: Verdict, require_clean: bool, report
     report.verdict = Some(verdict);
 }
 
-/// This command certifies only what it could read, and there is no file here to read.
+/// This command certifies only files that were read, and there is no file here to read.
 fn lost_file(top: &Path, change: &Change) -> Option<Error> {
     let (code, message) = match change.kind {
         ChangeKind::Deleted => (Code::FileMissing, "is tracked but missing"),

@@ -122,7 +122,7 @@ pub(crate) fn add(request: &Request<'_>, output: Sink<'_>) -> Result<Added> {
         note.save(&notes)?;
     }
 
-    // This hook may take minutes, and other lanes need not wait for it.
+    // This hook may take minutes, and other lanes need not wait for the hook.
     drop(all_lanes);
     if let Some(hook) = plan.post_create_hook() {
         hook.run(store.context(), output)
@@ -167,7 +167,7 @@ fn create(plan: &Plan, store: &Store, notes: &Path, output: Sink<'_>) -> Result<
     Err(Error::new(Code::NotAWorktree, message).at(&plan.path))
 }
 
-/// Git makes the branch first, and keeps it when the checkout fails.
+/// Git makes the branch first, and keeps the branch when the checkout fails.
 fn name_leftovers(plan: &Plan, store: &Store, mut problem: Error) -> Error {
     let is_new = !matches!(plan.start, BranchStart::Existing);
     let new_branch = store
@@ -284,7 +284,8 @@ fn warnings(
     warnings
 }
 
-/// `--from` is given as what it resolved to, since the command may be run from another worktree.
+/// `--from` is given as the resolved ref or commit, since the command may be run from another
+/// worktree.
 fn resume_arguments(request: &Request<'_>, plan: &Plan) -> Vec<String> {
     let mut words = Vec::from(["worktree", "add", plan.branch.short()].map(str::to_owned));
     let mut flag = |name: &str, value: String| match value.starts_with('-') {

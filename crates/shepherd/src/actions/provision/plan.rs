@@ -180,7 +180,7 @@ fn start_of(project: &Project, branch: &FullRef, from: Option<&str>) -> Result<B
     if from.is_none() && store.resolve(&on_origin)?.is_some() {
         return Ok(BranchStart::Tracking(on_origin));
     }
-    // A full name means exactly that ref. A short one means the branch wherever it is newest.
+    // A full name means exactly that ref. A short name means the newest copy of the branch.
     let newest = |base: Base| base.newest().clone();
     let start = match from {
         Some(name) if name.starts_with("refs/") => store.find_ref(name),

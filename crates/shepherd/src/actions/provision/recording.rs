@@ -13,7 +13,7 @@ use crate::lane::records::{self, Address, AllowedPaths, Field, Ledger};
 
 pub(crate) struct RecordAs<'a> {
     pub batch: &'a str,
-    /// By default, it is made from the branch.
+    /// By default, the name is made from the branch.
     pub name: Option<&'a str>,
     pub allow: &'a [String],
 }

@@ -1,4 +1,4 @@
-//! The public functions that can fail. They are a front: errors leave as diagnostics.
+//! The public functions that can fail. This file is a front: errors leave as diagnostics.
 
 use std::path::{Path, PathBuf};
 
@@ -43,13 +43,13 @@ impl Output {
         Ok(Self::load(&Context::from_environment(), run)?)
     }
 
-    /// What the task changed in the binding called `name`. For a read-only one, that is nothing.
+    /// What the task changed in the binding called `name`. A read-only binding has no changes.
     pub fn changeset(&self, name: &str) -> Result<Changeset> {
         Ok(self.changesets(Some(name))?.remove(0))
     }
 
-    /// Applies the output to the bound folders. If a path that it would touch has changed since the
-    /// run began, it applies nothing and the run stays unsettled.
+    /// Applies the output to the bound folders. If a changed path has also changed there since the
+    /// run began, nothing is applied and the run stays unsettled.
     pub fn select(self, ignored: Ignored) -> Result<()> {
         Ok(self
             .settle(&Context::from_environment(), Settlement::Selected, ignored)

@@ -188,7 +188,7 @@ impl<'a> Application<'a> {
         let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
         let mut draft = File::from(openat(folder, &self.draft, flags, Mode::RUSR | Mode::WUSR)?);
         let written = io::copy(&mut content, &mut draft).and_then(|_| {
-            // An edit keeps the file's owner, where that is allowed.
+            // An edit keeps the file's owner, where the user may set an owner.
             if let Ok(old) = rustix::fs::statat(folder, name, AtFlags::SYMLINK_NOFOLLOW) {
                 let _ = std::os::unix::fs::fchown(&draft, Some(old.st_uid), Some(old.st_gid));
             }

@@ -73,7 +73,7 @@ pub(super) fn check_outside_git_dir(folder: &Path) -> Result<()> {
     }
 }
 
-/// Every path must belong to one grant at most, or it would be unclear which applies.
+/// Every path must belong to one grant at most, or two grants would compete.
 pub(super) fn check_disjoint(what: &str, path: &Path, roots: &[Root]) -> Result<()> {
     match roots
         .iter()

@@ -1,4 +1,4 @@
-//! Works out what a task changed. With an overlay, it reads only what the task touched.
+//! Works out what a task changed. With an overlay, only the touched paths are read.
 
 use std::collections::{BTreeMap, HashMap};
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
@@ -18,7 +18,7 @@ use crate::base::fs;
 #[derive(Default)]
 struct Touched {
     after: Option<Node>,
-    /// Whether it was there when the run began, if that is known.
+    /// Whether the path was there when the run began. `None` is unknown.
     existed: Option<bool>,
 }
 
@@ -190,7 +190,7 @@ fn read_output(
     Ok(found)
 }
 
-/// A patch needs it, and so does the proof that the real file has not changed since.
+/// A patch needs the original, and so does the proof that the real file has not changed since.
 fn keep_original(real: &Tree, saved: &Tree, path: &Path) -> Result<()> {
     let (mut original, copy) = (real.open(path)?, saved.root().join(path));
     std::fs::create_dir_all(copy.parent().unwrap_or(&copy))

@@ -1,7 +1,7 @@
 //! Finds the changes whose real path someone else changed while the task ran.
 //!
-//! An overlay keeps no list of the tree as it was, so this goes by change times, which no program
-//! can set.
+//! An overlay keeps no list of the tree at the start, so the evidence is change times, which no
+//! program can set.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -30,7 +30,7 @@ pub(super) fn mark(
                 was_moved(record, real, path)?
             }
             Some((_, stamp)) => record.is_since_start(stamp) || was_moved(record, real, path)?,
-            // A deletion moves the time of the folder that it happened in.
+            // A deletion moves the time of the parent folder.
             None if !has_folder_changed(record, real, path)? => false,
             None => {
                 maybe_deleted.extend(existed.is_none().then(|| path.to_owned()));
@@ -46,8 +46,8 @@ pub(super) fn mark(
     Ok(())
 }
 
-/// Moving a folder leaves the times inside it alone. It sets only the folder's own change time,
-/// where a change of entries sets its mtime too.
+/// Moving a folder leaves the times of its contents alone. A move sets only the folder's own change
+/// time, where a change of entries sets the mtime too.
 fn was_moved(record: &Record, real: &Tree, path: &Path) -> Result<bool> {
     for place in path.ancestors() {
         if let Some(folder) = fs::look(&real.root().join(place))?.filter(|it| it.is_dir()) {

@@ -1,4 +1,4 @@
-//! What a task is, and what it may write.
+//! A task's command, arguments and grants.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -46,7 +46,7 @@ impl TryFrom<String> for Grant {
     }
 }
 
-/// A command, the arguments that it takes, and one grant for each folder that it is given.
+/// A command, its arguments, and one grant for each of its folders.
 #[derive(Clone, Debug)]
 pub struct Task {
     pub(crate) name: Option<String>,
@@ -109,7 +109,8 @@ impl Task {
         Ok(task)
     }
 
-    /// The task called `name` in the nearest `.shepherd/tasks` that has it, or the file at that path.
+    /// The task called `name` in the nearest `.shepherd/tasks` with such a file. A `name` with a
+    /// slash is the file's path.
     pub(crate) fn find(name: &str) -> Result<Self> {
         if name.contains('/') {
             return Self::read(Path::new(name));

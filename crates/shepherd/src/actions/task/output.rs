@@ -1,4 +1,4 @@
-//! A finished run, whose output is held until it is settled.
+//! A finished run, whose output is held until the settlement.
 
 use super::declaration::variable;
 use super::record::{Binding, Record, RunFolder};
@@ -13,14 +13,14 @@ use crate::base::home::Home;
 use crate::base::id::Id;
 use crate::base::text::ShellCommand;
 
-/// What a run produced. Dropping it leaves it unsettled, to be opened again by its id.
+/// What a run produced. A dropped output stays unsettled, to be opened again by its id.
 #[derive(Debug)]
 #[must_use = "nothing reaches the bound folders until the output is selected"]
 pub struct Output {
     home: Home,
     folder: RunFolder,
     record: Record,
-    /// Whether opening it finished a settlement whose own process was killed.
+    /// Whether opening the run finished a settlement whose own process was killed.
     was_recovered: bool,
 }
 
@@ -34,7 +34,7 @@ impl Output {
         Self::collected(context, output.home, output.folder, record, lock)
     }
 
-    /// Discards a run without collecting it, which also works where collecting fails.
+    /// Discards a run without collecting its output, which also works where collecting fails.
     pub(crate) fn discard_run(context: &Context, run: &str) -> Result<RunReport> {
         let output = Self::find(context, run)?;
         let _lock = (!output.is_collected())
@@ -108,12 +108,12 @@ impl Output {
         self.record.status
     }
 
-    /// What confined it.
+    /// What confined the run.
     pub fn enforcement(&self) -> Enforcement {
         self.record.enforcement
     }
 
-    /// How it had been settled when it was opened, if at all.
+    /// How the run had been settled before this handle was opened, if at all.
     pub fn settlement(&self) -> Option<Settlement> {
         self.record.settlement
     }
@@ -193,7 +193,7 @@ impl Output {
     }
 }
 
-/// The record of a run that its own Shepherd left uncollected, and the right to finish it.
+/// The record of a run that its own Shepherd left uncollected, and the right to finish the run.
 fn take_over(context: &Context, folder: &RunFolder) -> Result<(Record, Lock)> {
     let lock = match folder.load()?.status {
         Status::Running => Lock::try_acquire(&folder.lock_path())?,
@@ -211,7 +211,7 @@ fn take_over(context: &Context, folder: &RunFolder) -> Result<(Record, Lock)> {
     Ok((record, lock))
 }
 
-/// Every run, oldest first. One that cannot be read is an error in its place.
+/// Every run, oldest first. A run that cannot be read is an error in its place.
 pub(crate) fn list(context: &Context) -> Result<Vec<Result<RunReport>>> {
     let home = context.home()?;
     settle::recover(context, &home)?;

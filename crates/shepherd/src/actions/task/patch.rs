@@ -11,7 +11,7 @@ use crate::base::error::{Error, Result};
 use crate::base::fs;
 use crate::git::Git;
 
-/// Lays out the two sides of every ordinary change, and lets Git compare them.
+/// Lays out the two sides of every ordinary change, and lets Git compare the sides.
 pub(super) fn render(context: &Context, run: &RunFolder, binding: &Binding) -> Result<Vec<u8>> {
     let scratch = fs::scratch_folder(&binding.root)?;
     let (old, new) = (scratch.path().join("a"), scratch.path().join("b"));

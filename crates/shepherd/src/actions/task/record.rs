@@ -63,7 +63,7 @@ impl Enforcement {
         matches!(self, Self::LandlockOverlay | Self::LandlockMountedCopy)
     }
 
-    /// What it cannot refuse, beyond what no jail can.
+    /// What this jail cannot refuse, beyond what no jail can.
     pub(super) fn limits(self) -> &'static [&'static str] {
         match self {
             Self::LandlockCopy => &[
@@ -110,7 +110,7 @@ pub(super) struct Binding {
     pub root: PathBuf,
     /// Where the output lies, relative to the binding's folder in the run.
     pub output: PathBuf,
-    /// In path order, so a folder comes before what it holds.
+    /// In path order, so a folder comes before its contents.
     pub changes: Vec<Change>,
 }
 
@@ -120,7 +120,8 @@ pub(super) struct Change {
     pub before: Option<Node>,
     pub after: Option<Node>,
     pub class: Class,
-    /// Whether the real path also changed while the task ran, so that `before` is not what it saw.
+    /// Whether the real path also changed while the task ran, so that `before` is not what the task
+    /// saw.
     pub is_contested: bool,
 }
 

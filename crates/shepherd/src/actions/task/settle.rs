@@ -1,4 +1,4 @@
-//! Settles a run's output exactly once, whatever races with it or kills it.
+//! Settles a run's output exactly once, whatever races with the settler or kills the settler.
 //!
 //! Settlers take turns under one lock. A settlement is decided when its intent is on disk, and
 //! whoever takes the lock next finishes one that was cut short.
@@ -21,13 +21,13 @@ use crate::base::text::{ShellCommand, first_few};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ignored {
-    /// Leaves it out.
+    /// Leaves the ignored output out.
     Skip,
-    /// Applies it too.
+    /// Applies the ignored output too.
     Apply,
 }
 
-/// Its format is that of the run's record.
+/// A settlement that has been decided. The run's record carries the version of this format.
 #[derive(Serialize, Deserialize)]
 struct Intent {
     run: Id,
@@ -39,7 +39,7 @@ fn intent_path(home: &Home) -> PathBuf {
     RunFolder::all(home).join(".settling.json")
 }
 
-/// Finishes a settlement that was cut short, if there is one, and says whose it was.
+/// Finishes a settlement that was cut short, if there is one, and names its run.
 pub(super) fn recover(context: &Context, home: &Home) -> Result<Option<Id>> {
     match fs::exists(&intent_path(home))? {
         true => take_turn(context, home).map(|(_, recovered)| recovered),

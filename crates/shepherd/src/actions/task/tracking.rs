@@ -23,7 +23,7 @@ pub(super) fn mark_ignored(context: &Context, real: &Tree, changes: &mut [Change
     let ordinary = changes
         .iter_mut()
         .filter(|it| it.class == Class::Ordinary && !is_root(&it.path));
-    // Git refuses to look beyond a symlink, so the link answers for what replaces it.
+    // Git refuses to look beyond a symlink, so the link answers for its replacement.
     let asked_as = |change: &Change| {
         change
             .path
@@ -94,7 +94,7 @@ pub(super) fn tracked_since<'a>(
     Ok(found)
 }
 
-/// Each path as its innermost repository knows it, with the tag that it came with.
+/// Each path relative to its innermost repository, with the caller's tag.
 type Questions<Tag> = Vec<(PathBuf, Tag)>;
 
 /// Paths that lie in no repository are left out.

@@ -19,7 +19,7 @@ const OPEN: OFlags = OFlags::RDONLY
     .union(OFlags::NOFOLLOW)
     .union(OFlags::NONBLOCK);
 
-/// A path that JSON can hold even if it is not UTF-8.
+/// A path that JSON can hold, UTF-8 or not.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(untagged)]
 pub(super) enum AnyPath {
@@ -82,7 +82,7 @@ impl Tree {
         &self.root
     }
 
-    /// The open folder that holds `path`, and the name in it. The empty path is the root.
+    /// The open folder that holds `path`, and the path's last name. The empty path is the root.
     pub fn parent_of<'a>(&self, path: &'a Path) -> io::Result<(OwnedFd, &'a OsStr)> {
         let folders = OPEN | OFlags::DIRECTORY;
         let mut folder = rustix::fs::open(&self.root, folders, Mode::empty())?;
@@ -143,7 +143,7 @@ impl Tree {
             .collect())
     }
 
-    /// Whether `path` is exactly `node`, with the bytes that it has in `source` if it is a file.
+    /// Whether `path` is exactly `node`. A file must also have the bytes of its twin in `source`.
     pub fn holds(&self, path: &Path, node: &Option<Node>, source: &Self) -> Result<bool> {
         Ok(match (self.node(path)?, node) {
             (here, _) if here != *node => false,
@@ -153,8 +153,8 @@ impl Tree {
         })
     }
 
-    /// Whether `path` is or lies in a `.git` (in any case, since some filesystems fold it), or in a
-    /// Git directory by another name.
+    /// Whether `path` is or lies in a `.git` (in any case, since some filesystems fold case), or in
+    /// a Git directory by another name.
     pub fn is_in_git_dir(&self, path: &Path) -> bool {
         let is_git_dir = |it: &Path| {
             it.file_name()
@@ -171,7 +171,7 @@ impl Tree {
     }
 }
 
-/// Deletes a folder of Shepherd's own, even if a task took away permissions inside it.
+/// Deletes a folder of Shepherd's own, even if a task took away permissions inside.
 pub(super) fn remove_all(folder: &Path) -> Result<()> {
     fn unlock(folder: &Path) {
         if folder.symlink_metadata().is_ok_and(|it| it.is_dir()) {

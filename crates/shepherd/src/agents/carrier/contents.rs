@@ -16,7 +16,7 @@ use crate::base::text::ShellCommand;
 pub(crate) const NAME: &str = "shepherd";
 pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 const DESCRIPTION: &str = env!("CARGO_PKG_DESCRIPTION");
-/// Longer than the hook's own limit, so that it can say that it gave up.
+/// Longer than the hook's own limit, so that the hook can report its own timeout.
 const TIMEOUT_SECONDS: u64 = 2 * hook_event::TIME_LIMIT.as_secs();
 /// The others only read, and being sent back would replace their report.
 const WRITING_ROLES: &str = "^shepherd:(coder|worker)$";

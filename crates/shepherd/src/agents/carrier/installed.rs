@@ -40,7 +40,7 @@ impl Installed {
         }
     }
 
-    /// A problem with the file at `path`, and the command that writes it anew.
+    /// A problem with the file at `path`, and the command that writes the file anew.
     pub fn fault(&self, path: impl AsRef<Path>, code: Code, message: impl Into<String>) -> Error {
         let file: PathBuf = self.root.join(path).components().collect();
         Error::new(code, message)
@@ -93,7 +93,7 @@ impl Installed {
             .map_err(|error| self.fault(path, Code::InvalidFile, format!("is not JSON: {error}")))
     }
 
-    /// Each file that Shepherd wrote here, and whether it has been edited since.
+    /// Each file that Shepherd wrote here, and whether the file has been edited since.
     pub fn edits(&self) -> Result<BTreeMap<String, bool>> {
         let files = write::read_stamp(&self.root, self.host)?.into_iter();
         let compare = |(path, digest): (String, String)| {

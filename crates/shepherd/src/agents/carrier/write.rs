@@ -112,7 +112,7 @@ pub(crate) fn write(context: &Context, host: Host, output: &Path) -> Result<Repo
     })
 }
 
-/// The bare name survives a move of the program, but only serves if it leads to this one.
+/// The bare name survives a move of the program, but only serves if `PATH` leads to this program.
 fn program(context: &Context) -> Result<String> {
     if context
         .find_program(NAME)
@@ -194,7 +194,7 @@ fn edited(root: &Path, path: &str, host: Host, is_current: bool) -> Error {
     .at(file)
 }
 
-/// Sets aside whatever is at `file`, and writes it anew.
+/// Sets aside whatever is at `file`, and writes a fresh file.
 pub(super) fn restore(host: Host, root: &Path, file: &Path) -> ShellCommand {
     let rewrite =
         ShellCommand::new("shepherd").args(["carrier", "--host", host.name(), "--output"]);

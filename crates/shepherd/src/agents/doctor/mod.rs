@@ -1,4 +1,5 @@
-//! Checks the machine, the repository's shared configuration and an installed carrier. It runs nothing that the carrier names.
+//! Checks the machine, the repository's shared configuration and an installed carrier. Nothing that
+//! the carrier names is run.
 
 mod calls;
 mod machine;

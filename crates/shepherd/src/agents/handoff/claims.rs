@@ -24,7 +24,7 @@ pub(super) struct Claims {
     pub unused: Vec<String>,
 }
 
-/// A key stands for the one of `fields` that it spells, in whatever case.
+/// A key matches one of `fields`, whatever the case.
 pub(super) fn read(source: Source, fields: &BTreeSet<String>) -> Result<Claims> {
     let Flat(given) = match source {
         Source::File(path) => fs::parse_json(&fs::read_input(path, MIB)?, path)?,

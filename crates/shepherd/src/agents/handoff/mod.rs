@@ -1,4 +1,4 @@
-//! A handoff: what its writer claims, and apart from that, what Shepherd sees.
+//! A handoff: what its writer claims, and, kept apart, what Shepherd sees.
 
 mod claims;
 mod observed;
@@ -56,7 +56,7 @@ impl Handoff {
         })
     }
 
-    /// Creates `path` whole, unless it already holds something.
+    /// Creates `path` whole, unless a file is already there.
     pub fn save(&mut self, path: &Path) -> Result<()> {
         let name = path.file_name().and_then(|it| it.to_str());
         let is_folder = path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/");

@@ -20,7 +20,7 @@ pub(super) fn take(context: &Context, worktree: &Path) -> Result<(Observation, S
     Ok((observation, section))
 }
 
-/// It has no time in it, so that a retry on the same lane gives the same bytes.
+/// The text holds no time, so that a retry on the same lane gives the same bytes.
 fn describe(seen: &Observation, lane: &Facts) -> String {
     let known = |it: Option<String>| it.unwrap_or("unknown".into());
     let work = seen

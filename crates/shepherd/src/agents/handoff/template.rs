@@ -1,4 +1,4 @@
-//! A handoff template. The user may have edited it, so its cost is bounded.
+//! A handoff template. The user may have edited the template, so the cost of rendering is bounded.
 
 use std::collections::BTreeSet;
 
@@ -114,7 +114,8 @@ impl Template {
     }
 
     /// The engine stops at the first undefined value, and some absent fields are optional. So this
-    /// fills in all of them, and takes out again each one that the template can do without.
+    /// fills in all the absent fields, and takes out again each one that the template can do
+    /// without.
     fn missing(&self, values: &Map<String, Value>) -> Vec<&str> {
         let lacks = |values: &_| {
             self.attempt(values)
@@ -127,7 +128,7 @@ impl Template {
         if !lacks(values) || lacks(&filled) {
             return Vec::new();
         }
-        // Twice, since a field can be needed only while the one that guards it is there.
+        // Twice, since a field can be needed only while its guard is there.
         for _ in 0..2 {
             missing.retain(|field| {
                 let stand_in = filled.remove_entry(*field);

@@ -23,7 +23,7 @@ pub(crate) struct Address {
     pub(super) agent: Option<String>,
 }
 
-// An answer as both fronts give it.
+// An answer, in the form that both fronts give.
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Report<'a, T> {
     schema: String,
@@ -33,7 +33,7 @@ pub(crate) struct Report<'a, T> {
 }
 
 impl Address {
-    /// Unless the environment names a herd, each repository has one. It creates nothing.
+    /// Unless the environment names a herd, each repository has one. Nothing is created.
     pub fn locate(context: &Context, here: &Path) -> Result<Self> {
         let name = context
             .variable_text(HERD)
@@ -48,7 +48,7 @@ impl Address {
         })
     }
 
-    /// Whether the environment names a herd, as it does for every spawned agent.
+    /// Whether the environment names a herd, which is true for every spawned agent.
     pub fn is_named(context: &Context) -> bool {
         context.variable_text(HERD).is_some()
     }

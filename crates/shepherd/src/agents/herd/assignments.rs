@@ -106,7 +106,7 @@ impl Assignment {
         })
     }
 
-    /// As JSON. It reads the whole lane, so it never runs inside a write.
+    /// The observation, as JSON. Observing reads the whole lane, so this never runs inside a write.
     pub fn observe(&self, context: &Context) -> Result<String> {
         let observation = Observation::of(context, Path::new(&self.cwd));
         context.cancel().check()?;
@@ -149,7 +149,7 @@ impl Herd {
             .filter(|it| it.lifecycle.is_open()))
     }
 
-    /// The caller's own task, unless it has settled or waits for a reply.
+    /// The caller's own assignment, if that assignment is open and waits for no reply.
     pub fn unfinished_assignment(&self) -> Result<Option<AssignmentId>> {
         let assignment = self.open_assignment(&self.me, AssignmentKind::Delegation)?;
         Ok(assignment
@@ -157,7 +157,7 @@ impl Herd {
             .map(|it| it.id))
     }
 
-    /// A task that settled without `done` has its lane observed by whoever reports it first.
+    /// For an assignment that settled without `done`, the first report observes the lane.
     pub(super) fn report(&self, mut assignment: Assignment) -> Result<AssignmentReport> {
         if !assignment.lifecycle.is_open() && assignment.observation.is_none() {
             self.keep_observation(&assignment.id, &assignment.observe(&self.context)?)?;

@@ -176,7 +176,8 @@ impl Catalog {
         })
     }
 
-    /// The same content in another repository would run that one's scripts, so it does not count.
+    /// An approval holds for one repository, since in another the same content would run other
+    /// scripts.
     fn approval(&self, content: &[u8]) -> PathBuf {
         let hash = Sha256::new()
             .chain_update(self.repository.as_os_str().as_bytes())
@@ -201,7 +202,7 @@ impl Catalog {
         Err(Error::new(Code::NoSuchAgent, message).try_running(herd_command("agents")))
     }
 
-    /// The definition, if it may run.
+    /// The definition called `name`, if approved.
     pub fn runnable(&self, name: &str) -> Result<&Definition> {
         let entry = self.find(name)?;
         if entry.approved {

@@ -14,7 +14,8 @@ const SERVER: &str = "shepherd";
 pub(super) struct Setup<'a> {
     pub model: Option<&'a str>,
     pub thinking: Option<&'a str>,
-    /// Starts with Shepherd's own words, so no host can take it for an option or a file's name.
+    /// Starts with Shepherd's own words, so no host can take the prompt for an option or a file's
+    /// name.
     pub prompt: &'a str,
     /// The MCP server, as an entry of `mcpServers`.
     pub server: &'a serde_json::Value,

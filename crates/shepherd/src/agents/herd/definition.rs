@@ -50,7 +50,7 @@ pub(crate) enum PromptMode {
 }
 
 impl Definition {
-    /// What it asks for that will not happen.
+    /// What the definition asks for in vain.
     pub fn warnings(&self) -> Vec<String> {
         let unknown = self.unknown_keys.iter();
         let unknown =
@@ -71,7 +71,7 @@ impl Definition {
         unknown.chain(unmet.map(|(_, it)| it.to_owned())).collect()
     }
 
-    /// `default_host` serves a definition that does not say what runs it.
+    /// `default_host` serves a definition that names neither a host nor a command.
     pub fn parse(bytes: &[u8], path: &Path, default_host: Option<Host>) -> Result<Self> {
         let invalid = |message: String| Error::new(Code::InvalidFile, message).at(path);
         let text = fs::decode(bytes, path)?
@@ -212,7 +212,7 @@ fn tool_name(name: String) -> Result<String, String> {
     }
 }
 
-/// By hand, because keys may be in any case, and `off` or `1.10` must stay the text that they are.
+/// By hand, because keys may be in any case, and `off` or `1.10` must stay text.
 impl<'de> Deserialize<'de> for Fields {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         input.deserialize_map(Self::default())

@@ -1,4 +1,4 @@
-//! Hands out assignments, finishes them, and waits for them.
+//! Hands out, finishes and awaits assignments.
 
 use std::time::Duration;
 
@@ -115,7 +115,7 @@ impl Herd {
             claim,
         };
         if self.foresee(&assignment, &event)? != assignment.lifecycle {
-            // Before the task settles, while the agent still has to leave its lane alone.
+            // Before the assignment settles, while the agent still has to leave its lane alone.
             let observation = assignment.observe(&self.context)?;
             let account = Account {
                 summary: Some(request.summary.clone()),
@@ -130,7 +130,8 @@ impl Herd {
         self.report(self.assignment(assignment.id.as_str())?)
     }
 
-    /// Each completion will arrive in the caller's inbox, also that of a task that has settled.
+    /// Each completion will arrive in the caller's inbox, even if the assignment has already
+    /// settled.
     pub fn watch(&self, ids: &[String]) -> Result<Assignments> {
         self.store.write(|| {
             for id in ids {
@@ -146,8 +147,8 @@ impl Herd {
         self.reports(ids)
     }
 
-    /// It ends early if the time runs out, or if a task is stuck on a question that the caller has
-    /// not read, since then nothing would ever happen.
+    /// The wait ends early if the time runs out, or if an assignment is stuck on a question that
+    /// the caller has not read, since then nothing would ever happen.
     pub fn wait(&self, request: &requests::Wait) -> Result<Assignments> {
         self.wait_for(request.timeout.map(|it| it.0), || {
             let assignments = request

@@ -1,5 +1,5 @@
-//! Receiving messages. One counts as read only once it has been handed over, so a reader that is
-//! killed loses nothing, and at worst gets a message again.
+//! Receiving messages. A message counts as read only after the handover, so a reader that is killed
+//! loses nothing, and at worst gets a message again.
 
 use std::time::Duration;
 
@@ -55,7 +55,7 @@ pub(crate) struct Selection {
     pub bytes: usize,
 }
 
-/// Messages on their way out. Dropping it leaves them unread.
+/// Messages on their way out. Dropping the parcel leaves the messages unread.
 pub(crate) struct Parcel {
     pub inbox: Inbox,
     herd: Herd,

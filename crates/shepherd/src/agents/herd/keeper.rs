@@ -1,5 +1,5 @@
-//! The process at the root of an agent's pane. It starts the agent, shows that it is alive, wakes
-//! it, and records how it ended. It lives exactly as long as the agent.
+//! The process at the root of an agent's pane. The keeper starts the agent, shows that the agent is
+//! alive, wakes the agent, and records the ending. A keeper lives exactly as long as its agent.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -55,7 +55,7 @@ pub(super) struct Orders {
     pub own: Vec<(OsString, OsString)>,
 }
 
-/// Gives the agent's exit code, if it had one.
+/// Gives the agent's exit code, unless a signal ended the agent.
 pub(crate) fn keep(context: &Context, file: &Path) -> Result<Option<i32>> {
     let missing = || {
         Error::new(

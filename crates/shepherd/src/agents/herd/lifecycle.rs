@@ -1,4 +1,5 @@
-//! A task's life, as a pure state machine. Every change to a task goes through it.
+//! An assignment's life, as a pure state machine. Every change to an assignment goes through
+//! `after`.
 
 use std::collections::BTreeSet;
 
@@ -35,7 +36,7 @@ pub(super) enum Lifecycle {
     Settled(Outcome),
 }
 
-/// What an agent can say of its own task.
+/// What an agent can say of its own assignment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Claim {
     Success,
@@ -43,7 +44,7 @@ pub(super) enum Claim {
     Blocked,
 }
 
-/// There is no event for idleness, so it can complete nothing.
+/// There is no event for idleness, so idleness can complete nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Event {
     Asked(MessageId),
@@ -145,7 +146,7 @@ mod tests {
         })
     }
 
-    /// The rules as the manual states them, read off the whole history.
+    /// The manual's rules, read off the whole history.
     fn expected(history: &[Event]) -> State {
         let settles = |(position, event): (usize, &Event)| match event {
             Event::Done {

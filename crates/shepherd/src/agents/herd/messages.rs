@@ -117,7 +117,8 @@ impl Herd {
         }
     }
 
-    /// An agent's own task waits for its question. The parent has none, so the one that it names does.
+    /// An agent's own assignment waits for the reply. The parent has no assignment, so the named
+    /// one waits.
     fn assignment_to_suspend(&self, named: Option<&AssignmentId>) -> Result<Option<AssignmentId>> {
         if let Some(named) = named
             && (self.me.is_parent() || self.assignment(named.as_str())?.agent == self.me)
@@ -150,7 +151,7 @@ impl Herd {
     }
 }
 
-/// Models often send an empty string for an argument that they mean to leave out.
+/// Models often send an empty string for an omitted argument.
 fn given(argument: &Option<String>) -> Option<&str> {
     argument
         .as_deref()

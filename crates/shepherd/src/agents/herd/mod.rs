@@ -1,4 +1,4 @@
-//! A herd: one parent, and the agents that it starts in tmux panes.
+//! A herd: one parent, and the agents that the parent starts in tmux panes.
 //!
 //! There is no daemon. Whoever uses the herd first records what has fallen due.
 

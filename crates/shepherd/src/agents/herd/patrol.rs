@@ -17,9 +17,9 @@ use crate::base::process::Cancel;
 
 /// How often a waiter asks SQLite whether anybody has written.
 const TICK: Duration = Duration::from_millis(25);
-/// How often it looks for dead panes and passed deadlines, which write nothing.
+/// How often a waiter looks for dead panes and passed deadlines, which write nothing.
 const PATROL: Duration = Duration::from_millis(250);
-/// After this, an agent that never started is taken for dead: whoever spawned it was killed.
+/// After this, an agent that never started is taken for dead: the spawning process was killed.
 const START_LIMIT_MS: i64 = 60_000;
 
 impl Herd {
@@ -44,7 +44,7 @@ impl Herd {
         Ok(herd)
     }
 
-    /// Repeats `look` whenever the herd may have changed, until it finds something.
+    /// Repeats `look` whenever the herd may have changed, until `look` finds something.
     pub(super) fn wait_for<T>(
         &self,
         limit: Option<Duration>,
@@ -106,7 +106,8 @@ impl Herd {
         Ok(())
     }
 
-    /// The keeper in the agent's pane holds a lock, which the kernel releases however it ends.
+    /// The keeper in the agent's pane holds a lock, which the kernel releases however the keeper
+    /// ends.
     fn has_died(&self, agent: &Agent) -> Result<bool> {
         Ok(match agent.presence {
             Presence::Starting => self.now() - agent.created > START_LIMIT_MS,

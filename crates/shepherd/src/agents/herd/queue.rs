@@ -62,7 +62,7 @@ impl<'a> Draft<'a> {
 }
 
 impl Herd {
-    /// Queues a member's message, if it is within the limits.
+    /// Queues a member's message, or refuses one that is over the limits.
     pub(super) fn accept(&self, draft: &Draft<'_>) -> Result<MessageId> {
         check_size("the message", draft.body)?;
         check_size("the thread id", draft.thread.unwrap_or_default())?;
@@ -79,7 +79,8 @@ impl Herd {
         self.enqueue(draft)
     }
 
-    /// Shepherd's own messages pass the limits, or a full inbox could keep a task from settling.
+    /// Shepherd's own messages pass the limits, or a full inbox could keep an assignment from
+    /// settling.
     pub(super) fn enqueue(&self, draft: &Draft<'_>) -> Result<MessageId> {
         let id = MessageId::fresh();
         self.store.execute(

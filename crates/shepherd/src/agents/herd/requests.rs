@@ -1,5 +1,5 @@
 //! What the herd's operations take. The command line and the MCP tools both parse into these, so
-//! they have the same arguments and the same help.
+//! the two have the same arguments and the same help.
 
 use std::path::PathBuf;
 use std::str::FromStr;

@@ -14,7 +14,7 @@ use crate::base::error::{Code, Error, Result};
 use crate::base::fs;
 use crate::base::text::{first_few, name_of};
 
-/// How long `prune` keeps settled tasks and read messages.
+/// How long `prune` keeps settled assignments and read messages.
 const RETENTION_MS: i64 = 7 * 24 * 60 * 60 * 1000;
 
 #[derive(Debug, Serialize, JsonSchema)]

@@ -11,7 +11,7 @@ use crate::base::error::{Code, Error, Result};
 use crate::base::text::name_of;
 
 impl Herd {
-    /// What `event` would make of the task.
+    /// What `event` would make of the assignment.
     pub(super) fn foresee(&self, assignment: &Assignment, event: &Event) -> Result<Lifecycle> {
         let id = &assignment.id;
         assignment.lifecycle.after(event).map_err(|refusal| match refusal {
@@ -36,7 +36,7 @@ impl Herd {
         })
     }
 
-    /// Must run inside a write. `account` is kept if this event settles the task.
+    /// Must run inside a write. `account` is kept if this event settles the assignment.
     pub(super) fn advance(
         &self,
         id: &AssignmentId,

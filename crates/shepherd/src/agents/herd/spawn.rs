@@ -107,7 +107,7 @@ impl Herd {
             let attach = tmux.open(&opening)?;
             self.await_start(id).map(|()| attach)
         });
-        // It holds the environment, secrets and all.
+        // The file holds the environment, secrets and all.
         let _ = std::fs::remove_file(&file);
         let attach = started.inspect_err(|_| {
             let _ = self.close(id.as_str());
@@ -124,7 +124,7 @@ impl Herd {
         let started =
             || Ok(Some(self.agent(id.as_str())?).filter(|it| it.presence != Presence::Starting));
         let message = match self.wait_regardless(START_LIMIT, started)? {
-            // A keeper closes an agent that it could not start, and says why.
+            // A keeper closes an agent that could not start, and says why.
             Some(agent) if agent.presence == Presence::Closed => {
                 format!("the agent {}", agent.ending.unwrap_or_default())
             }
@@ -252,7 +252,7 @@ impl<'a> Recruit<'a> {
     }
 }
 
-/// `PATH`, and after it the folder of this program, which every agent needs.
+/// `PATH`, followed by the folder of this program, which every agent needs.
 fn path_with(context: &Context, shepherd: &Path) -> OsString {
     let path = context.variable("PATH").unwrap_or_default().to_owned();
     let folders = std::env::split_paths(&path).chain(shepherd.parent().map(PathBuf::from));

@@ -54,7 +54,7 @@ impl Store {
             .map_err(|it| Error::new(Code::InvalidFile, it + "; upgrade Shepherd"))
     }
 
-    /// Runs `work` as the only writer. Its changes are kept together, or not at all.
+    /// Runs `work` as the only writer. The changes are kept together, or not at all.
     pub fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let transaction =
             Transaction::new_unchecked(&self.0, TransactionBehavior::Immediate).map_err(failed)?;
@@ -131,7 +131,7 @@ fn failed(error: rusqlite::Error) -> Error {
     Error::new(Code::Io, format!("cannot use the herd's database: {error}"))
 }
 
-/// An enum, stored under the name that it has in JSON.
+/// An enum, stored under its JSON name.
 pub(super) struct Named<T>(pub T);
 
 impl<T: Serialize> ToSql for Named<T> {

@@ -122,7 +122,7 @@ impl Tmux {
         Ok((!is_inside).then(|| ShellCommand::new("tmux").args(["attach", "-t", &session])))
     }
 
-    /// Marks the pane as the agent's, and keeps it readable after the agent has ended.
+    /// Marks the pane as the agent's, and keeps the pane readable after the agent has ended.
     pub fn tag(&self, pane: &Pane, agent: &AgentId) -> Result<()> {
         self.on(pane, "set-option", &["-p", TAG, agent.as_str()])?;
         self.on(pane, "set-option", &["-p", "remain-on-exit", "on"])
@@ -195,7 +195,7 @@ impl Tmux {
     }
 }
 
-/// A name with nothing in it that tmux gives a meaning to.
+/// A name with no character that is special to tmux.
 fn plain(text: &str) -> String {
     let tame = |c: char| {
         if c.is_alphanumeric() || matches!(c, '-' | ' ') {

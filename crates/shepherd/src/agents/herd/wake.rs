@@ -1,6 +1,6 @@
 //! Wakes an idle hosted agent that has unread messages, by typing one fixed line.
 //!
-//! Every host animates its screen while it works, so a screen that stands still is idle, or is
+//! Every host animates its screen during a turn, so a screen that stands still is idle, or is
 //! asking a person something. Enter must never answer such a question.
 
 use std::time::{Duration, Instant};
@@ -10,7 +10,7 @@ use super::requests::Source;
 use super::tmux::{Pane, Tmux};
 use crate::base::error::Result;
 
-/// It has no digits, which pick an item in a menu.
+/// The line has no digits, which pick an item in a menu.
 const WAKE_LINE: &str = "You have new messages. Read your inbox with the shepherd_inbox tool.";
 
 /// Longer than one step of a timer that counts seconds.
@@ -100,7 +100,7 @@ impl Waker {
     }
 }
 
-/// Whether the screen ends in a menu or a confirmation, as the hosts draw them.
+/// Whether the screen ends in a menu or a confirmation, in the style of any host.
 fn asks_a_person(screen: &str) -> bool {
     const FOOTER_LINES: usize = 3;
     const HINTS: [&str; 7] = [
@@ -120,7 +120,7 @@ fn asks_a_person(screen: &str) -> bool {
             .map(|line| line.trim_matches([' ', '│', '┃']))
             .filter(|it| !it.is_empty())
     };
-    // The lowest cursor is the live one. Those above it belong to earlier prompts.
+    // The lowest cursor is the live one. Higher cursors belong to earlier prompts.
     let cursor = from_the_bottom().find_map(|line| line.strip_prefix(['❯', '›', '>', '→']));
     let item = cursor.and_then(|it| it.split_once(". "));
     let last_words = from_the_bottom()

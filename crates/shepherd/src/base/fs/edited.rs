@@ -11,7 +11,7 @@ use crate::base::error::{Code, Error, Result};
 use crate::base::process::killable;
 use crate::base::text::MIB;
 
-/// The `version` key of a format that has had one version. A file may leave it out.
+/// The `version` key of a format that has had one version. A file may leave the key out.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[serde(try_from = "u32", into = "u32")]
 pub(crate) struct Version1;

@@ -36,7 +36,7 @@ impl Folder {
         &self.path
     }
 
-    /// Opens the folder `name`, creating it if need be.
+    /// Opens the folder `name`, which is created if need be.
     pub fn child(&self, name: impl AsRef<OsStr>) -> Result<Self> {
         let name = name.as_ref();
         let path = self.path.join(name);
@@ -52,7 +52,7 @@ impl Folder {
         }
     }
 
-    /// Whether `name` already holds `content`. It is an error if it holds anything else.
+    /// Whether `name` already holds `content`. Any other content is an error.
     pub fn holds(&self, name: &str, content: &[u8]) -> Result<bool> {
         let path = self.path.join(name);
         let mut existing = Vec::new();
@@ -74,8 +74,8 @@ impl Folder {
         Err(Error::new(Code::WouldOverwrite, message).at(path))
     }
 
-    /// Makes `name` hold `content`, whole or not at all, unless it holds something else. Says
-    /// whether this call created it.
+    /// Makes `name` hold `content`, whole or not at all. Other content there is an error. Says
+    /// whether this call created the file.
     pub fn publish(&self, name: &str, content: &[u8]) -> Result<bool> {
         if self.holds(name, content)? {
             return Ok(false);

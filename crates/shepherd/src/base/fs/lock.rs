@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use crate::base::error::{Error, Result};
 use crate::base::process::Cancel;
 
-/// Held until it is dropped. The kernel releases it if the process dies.
+/// Held until dropped. The kernel releases the lock if the process dies.
 pub(crate) struct Lock(#[expect(dead_code, reason = "closing it unlocks")] File);
 
 impl Lock {
@@ -49,7 +49,7 @@ impl Lock {
         }
     }
 
-    /// `None` if another process holds it.
+    /// `None` if another process holds the lock.
     pub fn try_acquire(path: &Path) -> Result<Option<Self>> {
         let failed = |error| Error::io("lock it", path, error);
         let file = File::options()

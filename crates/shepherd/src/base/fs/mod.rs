@@ -99,7 +99,7 @@ pub(crate) fn children(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// A private folder that is deleted on drop. It lies outside every worktree and outside
+/// A private folder that is deleted on drop. The folder lies outside every worktree and outside
 /// `common_dir`, even if `TMPDIR` does not.
 pub(crate) fn scratch_folder(common_dir: &Path) -> Result<TempDir> {
     let named = Some(std::env::temp_dir()).filter(|it| !it.as_os_str().is_empty());

@@ -10,7 +10,7 @@ use tempfile::NamedTempFile;
 
 use crate::base::error::{Code, Error, Result};
 
-/// Makes `path` hold `content`, or leaves it as it was. A symlink, as in a dotfiles checkout,
+/// Makes `path` hold `content`, or leaves the file unchanged. A symlink, as in a dotfiles checkout,
 /// stays one.
 pub(crate) fn replace(path: &Path, content: &[u8]) -> Result<()> {
     let real = path.canonicalize().unwrap_or(path.to_owned());

@@ -1,7 +1,7 @@
 //! Deadlines and signals.
 //!
-//! A signal only sets a flag. Every wait and every long loop polls it and returns an error, so
-//! the ordinary destructors end the children and delete the scratch files.
+//! A signal only sets a flag. Every wait and every long loop polls the flag and returns an error,
+//! so the ordinary destructors end the children and delete the scratch files.
 
 use std::io;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -29,7 +29,7 @@ static HANDLERS: Mutex<Vec<(i32, SigId)>> = Mutex::new(Vec::new());
 /// Says when work must stop.
 #[derive(Clone, Debug)]
 pub(crate) struct Cancel {
-    /// When the time ends, and how long it was.
+    /// The deadline, and the timeout that set the deadline.
     limit: Option<(Instant, Duration)>,
     is_abandoned: Option<Arc<AtomicBool>>,
 }
@@ -125,7 +125,8 @@ pub(crate) fn killable<T>(read: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Makes caught signals do nothing. Unlike ignoring them, children do not inherit this.
+/// Makes caught signals do nothing. Children would inherit an ignored signal, but do not inherit
+/// this.
 pub(super) fn disregard(signals: &[i32]) {
     for (signal, handler) in lock(&HANDLERS).iter() {
         if signals.contains(signal) {
@@ -150,8 +151,8 @@ pub(crate) fn exit_if_signalled() {
 /// Whether the caller chose to ignore `signal`, as `nohup` does.
 #[expect(unsafe_code, reason = "only sigaction can read a signal's disposition")]
 fn is_ignored(signal: i32) -> bool {
-    // SAFETY: all zeroes is a valid `sigaction`, and with a null new action the call only
-    // writes the current one into it.
+    // SAFETY: all zeroes is a valid `sigaction`, and with a null new action the call only writes
+    // the current action into `current`.
     unsafe {
         let mut current: libc::sigaction = std::mem::zeroed();
         libc::sigaction(signal, std::ptr::null(), &mut current) == 0

@@ -16,10 +16,10 @@ use crate::base::text::MIB;
 
 /// How long a wait lasts before cancellation is looked at again.
 const TICK: Duration = Duration::from_millis(25);
-/// How long a child has to remove its own lock files before it is killed.
+/// How long a child has to remove its own lock files before the kill.
 const GRACE: Duration = Duration::from_millis(300);
 
-/// Everything needed to start a child. It inherits no environment but `env`.
+/// Everything needed to start a child. The child inherits no environment but `env`.
 #[derive(Debug)]
 pub(crate) struct Launch {
     pub program: PathBuf,
@@ -33,7 +33,8 @@ pub(crate) struct Launch {
 pub(crate) enum Input {
     Nothing,
     Bytes(Vec<u8>),
-    /// If this is a terminal, the child stays in this process's group, as only that may read it.
+    /// If stdin is a terminal, the child stays in this process's group, as no other group may read
+    /// the terminal.
     Inherited,
 }
 
@@ -43,7 +44,7 @@ pub(crate) enum Stream {
     Stderr,
 }
 
-/// A running child. Reading gives its stdout. Dropping it unfinished ends its whole group.
+/// A running child. Reading gives its stdout. Dropping an unfinished child ends its whole group.
 pub(crate) struct Child {
     handle: duct::Handle,
     leads_group: bool,
@@ -52,7 +53,7 @@ pub(crate) struct Child {
     kept_stderr: Vec<u8>,
     cancel: Cancel,
     finished: bool,
-    /// Logs the child when it is dropped.
+    /// Logs the child on drop.
     _timer: Option<Timer>,
 }
 
@@ -97,7 +98,8 @@ impl Launch {
                         reason = "namespaces and Landlock must be entered before exec"
                     )]
                     // SAFETY: the callers, all in this module tree, make system calls and allocate,
-                    // which the C library keeps working across a fork. They take no other lock.
+                    // which the C library keeps working across a fork. The callers take no other
+                    // lock.
                     unsafe {
                         command.pre_exec(prepare)
                     };
@@ -124,7 +126,7 @@ impl Launch {
 
 impl Child {
     /// Hands all output to `sink` until the child exits. Descendants that still hold a pipe then
-    /// are not waited for. If the sink fails, that pipe closes, as it would in a shell.
+    /// are not waited for. If the sink fails, that pipe closes, as in a shell.
     pub fn relay(
         &mut self,
         mut sink: impl FnMut(Stream, &[u8]) -> io::Result<()>,
@@ -213,7 +215,7 @@ impl Child {
         };
         let pids = self.handle.pids().into_iter();
         for pid in pids.filter_map(|pid| Pid::from_raw(pid.try_into().ok()?)) {
-            // It fails only when they are already gone.
+            // Sending fails only when the processes are already gone.
             let _ = send(pid, signal);
         }
     }
@@ -226,7 +228,7 @@ fn keep(stderr: &mut Vec<u8>, more: &[u8]) {
 }
 
 impl Read for Child {
-    /// Drains stderr meanwhile, so that it can never block the child.
+    /// Drains stderr meanwhile, so that a full pipe can never block the child.
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while !buffer.is_empty() && self.pipes.iter().any(|(it, _)| *it == Stream::Stdout) {
             self.cancel.check().map_err(io::Error::other)?;

@@ -41,7 +41,7 @@ impl Foreground {
     /// Ends the program and everything else in this process's group, this process included.
     pub fn end_group(self) {
         use rustix::process::{Signal, kill_current_process_group};
-        // They fail only if there is nobody to signal.
+        // The calls fail only if there is nobody to signal.
         let _ = kill_current_process_group(Signal::HUP);
         let _ = self.exit_within(GRACE);
         let _ = kill_current_process_group(Signal::KILL);

@@ -1,10 +1,10 @@
 //! Keeps a child from changing any file's times.
 //!
-//! When Git is about to write an object that an alternate store already has, it touches that
-//! store's file instead. If the touch fails, it writes a copy to its own store.
+//! When Git is about to write an object that an alternate store already has, Git touches that
+//! store's file instead. If the touch fails, Git writes a copy to its own store.
 
-/// Runs `work` on a thread whose children may not set file times. Where the kernel cannot arrange
-/// that, they may: it costs an mtime, not data.
+/// Runs `work` on a thread whose children may not set file times. Where the kernel has no such
+/// filter, the children run freely, which costs an mtime, not data.
 pub(crate) fn with_timestamps_frozen<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     let frozen = || {
         #[cfg(target_os = "linux")]

@@ -1,4 +1,4 @@
-//! Runs one of the user's own tools, such as tmux, and collects what it prints.
+//! Runs one of the user's own tools, such as tmux, and collects the output.
 
 use std::ffi::OsString;
 use std::io;

@@ -9,10 +9,10 @@ use super::{Input, Launch, Stream};
 use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
 
-/// Where a command's output goes as it arrives.
+/// Where a command's output goes, piece by piece.
 pub(crate) type Sink<'a> = &'a mut dyn FnMut(Stream, &[u8]) -> io::Result<()>;
 
-/// Runs `words` in `folder`, with no shell, until it exits.
+/// Runs `words` in `folder`, with no shell, until the command exits.
 pub(crate) fn run_user_command(
     context: &Context,
     words: &[String],

@@ -1,4 +1,4 @@
-//! What a step of GitHub Actions is told, and what it tells the later ones.
+//! What a step of GitHub Actions is told, and what the step tells later steps.
 
 use std::io::Write;
 

@@ -14,7 +14,7 @@ use crate::base::text::{MIB, start_of};
 const MAX_PAYLOAD: usize = 32 * MIB;
 const MAX_FIELD: usize = 1024;
 
-/// A ref, and the commit that it is said to name.
+/// A ref, and the commit that the ref is said to name.
 #[derive(Clone, Debug)]
 pub(super) struct Pin {
     pub name: FullRef,
@@ -30,7 +30,7 @@ pub(super) struct Claim {
 /// What is to become of the head.
 #[derive(Debug)]
 pub(super) enum Proposal {
-    /// It was pushed, and has no target.
+    /// The head was pushed, and has no target.
     Nothing,
     FastForward(Pin),
     Merge(Pull),
@@ -103,8 +103,8 @@ impl Claim {
         }
     }
 
-    /// The remote's refs that must still name their commits. A fork's branch is not among them,
-    /// so GitHub's copy of it stands in.
+    /// The remote's refs that must still name their commits. A fork's branch is not on the remote,
+    /// so GitHub's copy of the branch stands in.
     pub fn pins(&self) -> Vec<Pin> {
         let fork = self.pull().filter(|pull| pull.is_from_fork);
         let head = Pin {
@@ -119,7 +119,7 @@ impl Claim {
     }
 }
 
-/// A payload's text, with the name under which to blame it.
+/// A payload's text, with the name that errors give the text.
 struct Field<'a>(&'static str, &'a str);
 
 impl Field<'_> {

@@ -1,4 +1,4 @@
-//! Decides which commit CI may test for an event. It never says that the commit is acceptable.
+//! Decides which commit CI may test for an event. Nothing here says that the commit is acceptable.
 
 pub(crate) mod actions;
 mod event;
@@ -85,8 +85,8 @@ fn prove(claim: &Claim, request: &Request) -> Result<Candidate> {
     Ok(Candidate { head, merge, tree })
 }
 
-/// GitHub remakes a test merge at will, so the event's own counts while it equals the current one
-/// in parents and tree.
+/// GitHub remakes a test merge at will, so the event's own merge counts if equal to the current
+/// merge in parents and tree.
 fn bind_merge(
     mirror: &Mirror,
     of_event: Option<ObjectId>,

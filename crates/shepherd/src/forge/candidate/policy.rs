@@ -53,8 +53,8 @@ impl TryFrom<String> for Pattern {
         if text.trim() != text {
             return Err("the pattern starts or ends with a space, as no branch does".into());
         }
-        // Alone first: `a)|(b` is only valid inside the anchors, which it would escape.
-        // The newline ends any comment of a verbose pattern, and is otherwise ignored.
+        // Alone first: `a)|(b` is only valid inside the anchors, and would escape the anchors. The
+        // newline ends any comment of a verbose pattern, and is otherwise ignored.
         let whole = Regex::new(&text).and_then(|_| Regex::new(&format!("\\A(?:{text}(?x)\n)\\z")));
         whole
             .map(|it| Self(it, text.clone()))

@@ -7,11 +7,11 @@ use http::Uri;
 use crate::base::error::{Code, Error, Result};
 use crate::git::{Credential, Origin};
 
-/// It has no `Debug`, so that the token cannot reach a message.
+/// This type has no `Debug`, so that the token cannot reach a message.
 pub(crate) struct Access {
     pub remote: String,
     pub token: Option<String>,
-    /// The server that issued the token, if that is known.
+    /// The server that issued the token, if known.
     pub issuer: Option<String>,
 }
 
@@ -79,7 +79,7 @@ impl Server {
     }
 }
 
-/// The URL itself is left out, since it may hold a secret.
+/// The URL itself is left out, since a URL may hold a secret.
 fn invalid(fault: &str) -> Error {
     Error::new(Code::InvalidValue, format!("the remote {fault}"))
 }

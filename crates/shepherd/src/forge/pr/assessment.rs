@@ -24,7 +24,7 @@ pub(crate) enum Action {
 pub(super) struct Hindrance {
     pub action: Action,
     pub reason: String,
-    /// Otherwise GitHub's auto-merge is made for waiting it out.
+    /// Otherwise GitHub's auto-merge is made for just this kind of wait.
     pub forbids_merge: bool,
 }
 

@@ -30,7 +30,7 @@ pub(crate) struct Check {
     pub url: Option<String>,
 }
 
-/// One run of a job, or of a whole workflow.
+/// One attempt at a job, or of a whole workflow.
 struct Attempt<'a> {
     check: Check,
     event: Option<&'a str>,
@@ -89,7 +89,7 @@ fn job(context: &Context) -> Attempt<'_> {
     }
 }
 
-/// It is shown only where `jobs` do not already say the same.
+/// A workflow is shown only where `jobs` do not already say the same.
 fn workflow<'a>(suite: &'a Suite, jobs: &[Check]) -> Attempt<'a> {
     let name = source(&suite.origin).unwrap_or("a workflow").to_owned();
     let check = check(name, word(&suite.status, suite.conclusion.as_deref()), None);
@@ -120,7 +120,7 @@ fn workflow<'a>(suite: &'a Suite, jobs: &[Check]) -> Attempt<'a> {
     }
 }
 
-/// A newer run replaces one for the same event, and a cancelled one for any event.
+/// A newer attempt replaces one for the same event, and a cancelled one for any event.
 fn newest(attempts: Vec<Attempt<'_>>) -> Vec<Check> {
     let is_cancelled =
         |attempt: &Attempt<'_>| matches!(attempt.check.conclusion.as_str(), "cancelled" | "stale");
@@ -139,7 +139,7 @@ fn newest(attempts: Vec<Attempt<'_>>) -> Vec<Check> {
             .any(|new| {
                 let is_rerun = new.at > old.at && new.event == old.event;
                 let stands_in = is_cancelled(old) && !is_cancelled(new) && new.at >= old.at;
-                // Skipping a job says nothing of how it would have ended.
+                // Skipping a job says nothing of how the job would have ended.
                 (is_rerun || stands_in) && new.check.conclusion != "skipped"
             })
     };

@@ -1,4 +1,4 @@
-//! What people and bots have said that is still open, and the command that answers it.
+//! What people and bots have said that is still open, and the command that answers the feedback.
 
 use std::collections::HashSet;
 
@@ -55,7 +55,7 @@ pub(crate) struct Thread {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Starter {
     Me,
-    /// It will not come back to resolve its thread.
+    /// A bot will not come back to resolve its thread.
     Bot,
     Person,
 }
@@ -123,10 +123,12 @@ impl Feedback {
         }
     }
 
-    /// It never resolves a person's thread or dismisses a person's review, and holds none of their text.
+    /// The command never resolves a person's thread or dismisses a person's review, and holds none
+    /// of their text.
     pub(super) fn command(&self, reference: &Reference, head: ObjectId) -> Option<ShellCommand> {
         let reply = format!("Addressed in {head:.12}.");
-        // The reviewer has answered that already, so it takes a push or other words.
+        // A thread that holds this reply already needs a push or other words, since the reviewer
+        // has answered.
         let was_told = |it: &Thread| it.comments.iter().any(|it| it.quoted_text == reply);
         let threads = |wanted: &dyn Fn(&Thread) -> bool| {
             Vec::from_iter(

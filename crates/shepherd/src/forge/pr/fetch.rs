@@ -129,7 +129,7 @@ impl<T> Paged<T> {
         Ok(())
     }
 
-    /// For a list that GitHub leaves out when it is empty.
+    /// For a list that GitHub leaves out when empty.
     fn add_optional(&mut self, page: Option<Page<T>>) -> Result<()> {
         self.has_more &= page.is_some() || self.pages > 0;
         self.add(page)

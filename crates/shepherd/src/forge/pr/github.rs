@@ -15,7 +15,7 @@ use crate::base::process::{Captured, Input, Tool};
 use crate::base::text::{ShellCommand, start_of};
 
 const CALL_LIMIT: Duration = Duration::from_secs(120);
-/// What GitHub asks for when it throttles without saying for how long.
+/// The pause that GitHub's manual asks for when a throttled answer names none.
 const DEFAULT_PAUSE: u64 = 60;
 /// These would put colour or a log into the answer.
 const DECORATING: [&str; 4] = ["CLICOLOR_FORCE", "DEBUG", "GH_DEBUG", "GH_FORCE_TTY"];

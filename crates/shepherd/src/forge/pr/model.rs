@@ -1,6 +1,6 @@
-//! A pull request as GitHub describes it.
+//! GitHub's description of a pull request.
 //!
-//! GitHub's enums stay text, because it adds values. One that is not known counts as not ready.
+//! GitHub's enums stay text, because GitHub adds values. An unknown value counts as not ready.
 
 use jiff::Timestamp;
 use serde::Deserialize;

@@ -13,7 +13,7 @@ use crate::base::error::{Code, Error, Result};
 use crate::base::text::ShellCommand;
 use crate::git::{Git, Repository};
 
-/// Its parts hold nothing that a shell, a URL or an option parser gives a meaning to.
+/// The parts hold nothing that is special to a shell, a URL or an option parser.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Repo {
     /// `None` leaves the choice to gh.
@@ -95,7 +95,7 @@ impl Serialize for Repo {
 }
 
 impl Reference {
-    /// What is not given, gh finds as it would for its own commands: forks and all.
+    /// What is not given, gh finds by the rules of its own commands: forks and all.
     pub fn resolve(
         github: &GitHub,
         number: Option<u32>,

@@ -30,7 +30,7 @@ pub(crate) enum Operation {
 
 pub(crate) struct Request<'a> {
     pub head: ObjectId,
-    /// In the order in which to make them.
+    /// In the order of execution.
     pub changes: Vec<(Operation, &'a str)>,
     pub message: &'a str,
     pub is_dry_run: bool,

@@ -1,4 +1,4 @@
-//! gh spells out the control characters in GitHub's answers: ESC arrives as `^[`. It does the same
+//! gh spells out the control characters in GitHub's answers: ESC arrives as `^[`. gh does the same
 //! to the six characters `\u001b`, which arrive as `\^[`. Neither can be turned off or undone.
 
 use std::collections::HashMap;
@@ -8,7 +8,7 @@ fn control(letter: u8) -> Option<u8> {
     Some(letter ^ 0x40).filter(|it| *it < 0x20 && !b"\t\n\x0b\r".contains(it))
 }
 
-/// `text`, which has no control characters, as it would come back through gh.
+/// `text`, which has no control characters, after a trip through gh.
 pub(super) fn spell_out_escapes(text: &str) -> String {
     let spell = |part: &str| {
         let code = u8::from_str_radix(part.get(..2)?, 16).ok()?;
@@ -27,11 +27,11 @@ pub(super) fn spell_out_escapes(text: &str) -> String {
 /// Two characters such as `^G`, which may not be what their author wrote.
 pub(super) struct Pair {
     pub text: String,
-    /// Whether it is more likely a control character than not.
+    /// Whether the pair is more likely a control character than not.
     pub is_doubtful: bool,
 }
 
-/// The most doubtful pair in `text`, given the file that it is for.
+/// The most doubtful pair in `text`, given the file that `text` goes into.
 pub(super) fn worst_pair(text: &str, file: &[u8]) -> Option<Pair> {
     let holds = |bytes: &[u8]| memchr::memmem::find(file, bytes).is_some();
     let mut searched = HashMap::new();
@@ -47,7 +47,7 @@ pub(super) fn worst_pair(text: &str, file: &[u8]) -> Option<Pair> {
         let is_plausible = match letter {
             _ if text[..position].ends_with('\\') => has_pair,
             b'[' => starts_a_character_class(rest),
-            // As in `^\d` and `[^_]`. The controls that they could stand for are out of use.
+            // As in `^\d` and `[^_]`. The controls that these pairs could stand for are out of use.
             b'\\' | b']' | b'^' | b'_' => true,
             // As in `[^A-Z]` and `^GET`.
             _ => {

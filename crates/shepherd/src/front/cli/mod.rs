@@ -1,4 +1,4 @@
-//! The command line: parse, call the library, render. It makes no decisions of its own.
+//! The command line: parse, call the library, render. A front makes no decisions of its own.
 
 mod candidate;
 mod carrier;
@@ -111,7 +111,7 @@ fn start_logging(context: &Context) {
         .variable("SHEPHERD_LOG")
         .and_then(|it| it.to_str()?.trim().parse::<LevelFilter>().ok());
     if let Some(level) = level {
-        // A library's own events could quote a message, and with it a secret.
+        // A library's own events could quote a message, which may hold a secret.
         let only_ours = Targets::new().with_target("shepherd", level);
         let lines = tracing_subscriber::fmt()
             .with_max_level(level)

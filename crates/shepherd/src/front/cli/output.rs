@@ -15,7 +15,8 @@ pub(super) fn json_text(report: &impl Serialize) -> Result<String> {
     let text = serde_json::to_string_pretty(report).map_err(Error::not_json)?;
     let mut line = String::with_capacity(text.len() + 1);
     for c in text.chars() {
-        // JSON allows these raw inside strings, but a terminal would obey them.
+        // JSON allows these characters raw inside strings, but a terminal would take them as
+        // commands.
         if c > '~' && is_terminal_control(c) {
             line.push_str(&format!("\\u{:04x}", u32::from(c)));
         } else {
@@ -31,7 +32,7 @@ pub(super) fn styled(text: &str) -> Result<()> {
     deliver(anstream::stdout(), text)
 }
 
-/// The same, for text that is lost unless somebody reads it.
+/// Like `styled`, but a closed pipe is an error, since the text would be lost.
 pub(super) fn hand_over(text: &str) -> Result<()> {
     let mut stdout = anstream::stdout();
     (stdout
@@ -40,7 +41,7 @@ pub(super) fn hand_over(text: &str) -> Result<()> {
     .map_err(unwritable)
 }
 
-/// Writes text to stdout byte for byte, unless a terminal would obey some of it.
+/// Writes text to stdout byte for byte, unless a terminal would take part of the text as a command.
 pub(super) fn verbatim(text: &str) -> Result<()> {
     bytes(text.as_bytes())
 }

@@ -60,7 +60,7 @@ pub(super) fn lines(prefix: &str, text: &str) -> String {
     text.lines().map(show).collect()
 }
 
-/// A table whose last column is as wide as it needs.
+/// A table whose last column is as wide as its text.
 pub(super) fn columns<const N: usize>(
     headings: [&str; N],
     rows: impl Iterator<Item = [String; N]>,
@@ -85,7 +85,7 @@ pub(super) fn columns<const N: usize>(
     rows.iter().enumerate().map(show).collect()
 }
 
-/// A command that several problems in a row share is shown once, after the last of them.
+/// A command that several problems in a row share is shown once, after the last of those problems.
 pub(super) fn list(
     problems: impl IntoIterator<Item: Into<Diagnostic>>,
     show: impl Fn(Diagnostic) -> String,

@@ -108,7 +108,7 @@ fn add(context: &Context, args: &AddArgs) -> Result<()> {
             false => print_commands(&plan.commands),
         };
     }
-    // Elsewhere a hook's output is shown only if it fails.
+    // Elsewhere a hook's output is shown only if the hook fails.
     let is_watched = std::io::stderr().is_terminal();
     let mut relay =
         |_, bytes: &[u8]| pass_through(Stream::Stderr, if is_watched { bytes } else { &[] });
@@ -162,7 +162,7 @@ fn print_commands(commands: &[String]) -> Result<()> {
 fn summary(removal: &Removal) -> String {
     let path = paint(PLAIN, &removal.worktree);
     if !removal.ok && removal.command.is_some() {
-        // It was safe, and Git failed.
+        // The removal was safe, and Git failed.
         return render::list(&removal.diagnostics, render::error);
     }
     if !removal.ok {

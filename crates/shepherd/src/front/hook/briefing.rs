@@ -1,4 +1,4 @@
-//! Tells an agent where it is, and what it owes.
+//! Tells an agent its lane and its duties.
 
 use crate::agents::herd::AssignmentId;
 use crate::base::error::Diagnostic;

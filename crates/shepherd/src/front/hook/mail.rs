@@ -3,7 +3,7 @@
 use super::Answer;
 use crate::agents::herd::{Herd, Selection};
 
-/// In bytes. With the objections, it stays below the 10,000 characters that a host takes.
+/// In bytes. With the objections, the answer stays below the 10,000 characters that a host takes.
 const MAIL_ROOM: usize = 6_500;
 const TOO_LONG: &str = "You have a Shepherd message that is too long to show here. \
                         Read it with the shepherd_inbox tool, or `shepherd herd inbox`.\n";

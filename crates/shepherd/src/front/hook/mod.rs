@@ -18,9 +18,9 @@ use crate::lane::status::{Board, Detail};
 
 #[derive(Default)]
 pub(crate) struct Answer {
-    /// For the agent. At a stop, it sends the agent back.
+    /// For the agent. At a stop, any text sends the agent back.
     text: String,
-    /// The hook's own. They are for the user, and never hold the agent up.
+    /// The hook's own failures are for the user, and never hold the agent up.
     pub failures: Problems,
     /// To confirm once the answer has been handed over.
     pub parcel: Option<Parcel>,
@@ -28,7 +28,7 @@ pub(crate) struct Answer {
 
 pub(crate) fn answer(context: &Context, event: Event, input: &Input) -> Answer {
     let mut answer = Answer::default();
-    // A subagent inherits the identity of its session, but not its task or its inbox.
+    // A subagent inherits the identity of its session, but not its assignment or its inbox.
     let is_session = event != Event::SubagentStop && input.agent_id.is_none();
     let herd = is_session.then(|| answer.failures.note(open_herd(context, &input.cwd)));
     let herd = herd.flatten().flatten();

@@ -1,4 +1,4 @@
-//! What hosts send to a hook, and what they accept from it.
+//! What hosts send to a hook, and what hosts accept in reply.
 
 use std::io::{BufReader, Read};
 use std::path::PathBuf;
@@ -51,7 +51,7 @@ impl Input {
 }
 
 impl Answer {
-    /// `None` if there is nothing to say. Codex refuses any key that it does not know.
+    /// `None` if there is nothing to say. Codex refuses any unknown key.
     pub fn output(&self, event: Event) -> Option<Value> {
         let mut output = Map::new();
         match event {

@@ -1,4 +1,4 @@
-//! Feeds any bytes to one parser, and panics if what it gives breaks a rule.
+//! Feeds any bytes to one parser, and panics if the result breaks a rule.
 
 use std::path::Path;
 
@@ -14,7 +14,7 @@ pub fn git_streams(bytes: &[u8]) {
     }
 }
 
-/// A ledger that is accepted has usable globs, and means the same after it is written again.
+/// A ledger that is accepted has usable globs, and means the same after being written again.
 pub fn ledger(text: &str) {
     let (read, None) = Ledger::parse(text) else {
         return;

@@ -34,7 +34,7 @@ impl Stages {
         Ok(count)
     }
 
-    /// Hashes the remembered files, and says whether they all match.
+    /// Hashes the remembered files, and says whether all the hashes match.
     pub fn hash_files(&self, hashing: Hashing) -> Result<bool> {
         let ((), outcome) = content::compare(&self.repo, hashing, |submit| {
             for entry in self.files.iter().cloned() {

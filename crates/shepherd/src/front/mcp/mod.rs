@@ -27,7 +27,7 @@ struct Server {
     here: PathBuf,
     tools: Vec<Arc<Tool>>,
     outbox: Outbox,
-    /// Calls that change the herd take effect in the order in which they came.
+    /// Calls that change the herd take effect in order of arrival.
     turn: tokio::sync::Mutex<()>,
 }
 

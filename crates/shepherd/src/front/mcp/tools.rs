@@ -188,7 +188,7 @@ impl Tool {
         handle: fn(&mut Call, A) -> Result<Value>,
     ) -> Self {
         let parse_and_handle = move |call: &mut Call, mut arguments: JsonObject| {
-            // Models often send null for an argument that they mean to leave out.
+            // Models often send null for an omitted argument.
             arguments.retain(|_, value| !value.is_null());
             let request =
                 serde_path_to_error::deserialize(Value::from(arguments)).map_err(|error| {
@@ -243,7 +243,7 @@ impl Call {
             urgent_only: true,
             ..ONE_ANSWER
         };
-        // The call has had its effect, so it must not fail now.
+        // The call has had its effect, so the call must not fail now.
         if let Some(report) = answer.as_object_mut().filter(|_| carries_news)
             && let Ok(parcel) = self.herd().and_then(|herd| herd.take(urgent))
         {

@@ -1,4 +1,4 @@
-//! Stdio, which marks messages as read only after the answer that holds them has been written.
+//! Stdio, which marks messages as read only after the answer with those messages has been written.
 
 use std::collections::HashMap;
 use std::io;

@@ -10,7 +10,7 @@ use crate::lane::records::Field;
 pub(crate) struct Base {
     /// The local branch, or else the tag or the remote's branch that was named.
     pub own: Tip,
-    /// The upstream, if it has commits that `own` lacks.
+    /// The upstream, if the upstream has commits that `own` lacks.
     pub newer: Option<Upstream>,
 }
 
@@ -37,7 +37,7 @@ impl Base {
         self.newer.as_ref().filter(|it| it.lacks > 0)
     }
 
-    /// The tips that between them hold all of the base's commits, the newest first.
+    /// The tips that together hold all of the base's commits, the newest first.
     pub fn tips(&self) -> Vec<&Tip> {
         let own = self.diverged().map(|_| &self.own);
         [self.newest()].into_iter().chain(own).collect()

@@ -17,7 +17,7 @@ enum Schema {
     V1,
 }
 
-/// Written before the first step and deleted after the last, so that a crash leaves it too.
+/// Written before the first step and deleted after the last, so that a crash leaves the note too.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Incomplete {
     schema: Schema,
@@ -25,7 +25,7 @@ pub(crate) struct Incomplete {
     pub branch: String,
     /// Whether a checkout has been made.
     pub is_created: bool,
-    /// The arguments of the `shepherd` command that resumes it.
+    /// The arguments of the `shepherd` command that resumes the provisioning.
     resume: Vec<String>,
 }
 

@@ -1,4 +1,4 @@
-//! One worktree, as Git lists it.
+//! One entry of Git's list of worktrees.
 
 use std::path::Path;
 
@@ -14,11 +14,11 @@ pub(crate) struct Lane {
     pub is_main: bool,
     /// The branch to which a detached HEAD returns when its rebase or bisection ends.
     pub suspended_branch: Option<FullRef>,
-    /// False for a lane whose provisioning failed before Git knew of it.
+    /// False for a lane whose provisioning failed before Git knew of the lane.
     pub is_registered: bool,
-    /// Why it may not be fully provisioned.
+    /// Why the lane may not be fully provisioned.
     pub incomplete: Option<Error>,
-    /// What to call it in a command: its branch where that is unambiguous, else its path.
+    /// The lane's name in a command: the branch if unambiguous, else the path.
     pub name: String,
     pub record: Option<Record>,
     /// Why its ledger, or the lack of one, cannot be relied on.

@@ -1,6 +1,6 @@
 //! Settings that one lane's tools wrote into the configuration that all worktrees share.
 //!
-//! A test suite that runs `git init` under a hook's `GIT_DIR` does that, and so does a hook
+//! A test suite that runs `git init` under a hook's `GIT_DIR` leaks a setting, and so does a hook
 //! installer that records its own absolute path.
 
 use std::path::{Path, PathBuf};

@@ -19,7 +19,7 @@ enum Fit {
 
 pub(super) fn attach(lanes: &mut [Lane], records_home: &Path, here: &Path) {
     let (records, unreadable) = collect(lanes, records_home, here);
-    // A ledger that cannot be read might be any lane's, and might restrict it.
+    // A ledger that cannot be read might be any lane's, and might restrict that lane.
     let is_nameless = |it: &&Record| {
         [Field::Worktree, Field::Branch]
             .iter()
@@ -36,7 +36,7 @@ pub(super) fn attach(lanes: &mut [Lane], records_home: &Path, here: &Path) {
         .map(|record| lanes.iter().map(|lane| fit(record, lane)).collect())
         .collect();
     for (position, lane) in lanes.iter_mut().enumerate() {
-        // A ledger speaks only for the worktree that it fits best.
+        // A ledger speaks only for the worktree with the best fit.
         let claims = std::iter::zip(&records, &fits).filter_map(|(record, fits)| {
             let fit = fits[position]?;
             (fits.iter().max() == Some(&Some(fit))).then_some((fit, record))

@@ -1,4 +1,4 @@
-//! A repository's lanes: Git's own list of worktrees, each with the ledger that names it.
+//! A repository's lanes: Git's own list of worktrees, each with its ledger.
 
 mod base;
 mod incomplete;
@@ -125,7 +125,7 @@ impl Project {
         Err(no_such_lane(message))
     }
 
-    /// The lane called `name`, or else all of them.
+    /// The lane called `name`, or else every lane.
     pub fn select(&self, name: Option<&str>) -> Result<Vec<&Lane>> {
         match name {
             Some(name) => Ok(vec![self.find(name)?]),
@@ -133,7 +133,7 @@ impl Project {
         }
     }
 
-    /// The main worktree, or the repository itself if it is bare.
+    /// The main worktree, or the folder of a bare repository.
     pub fn repository(&self) -> &Path {
         self.main().map_or(self.store.common_dir(), Lane::path)
     }
@@ -150,7 +150,7 @@ impl Project {
         lane.ok_or_else(|| no_such_lane("this folder is in no registered worktree".into()))
     }
 
-    /// Opens a lane, once it is proven that its files, index and HEAD belong together.
+    /// Opens a lane, after proving that its files, index and HEAD belong together.
     pub fn open_lane(&self, lane: &Lane) -> Result<Repository> {
         if let Some(problem) = lane.incomplete.as_ref().filter(|_| !lane.is_registered) {
             return Err(problem.clone());
@@ -239,7 +239,7 @@ pub(crate) fn may_be_in_worktree(folder: &Path) -> bool {
 }
 
 /// Git does not expect two commands to add or remove worktrees at once, so Shepherds take turns.
-/// The lock is under `$SHEPHERD_HOME`, where no other program meets it.
+/// The lock is under `$SHEPHERD_HOME`, where no other program meets the lock file.
 pub(crate) fn lock_worktrees(home: &Home, store: &Store) -> Result<Lock> {
     home::lock(
         store.cancel(),

@@ -39,7 +39,7 @@ pub(super) fn records_home(lanes: &[Lane], common_dir: &Path) -> PathBuf {
     main.or_else(holder).unwrap_or(common_dir).to_owned()
 }
 
-/// Looks in `root`, then above it and in the other worktrees of its repository.
+/// Looks in `root`, then in the folders above and in the other worktrees of its repository.
 pub(crate) fn find_record(context: &Context, root: &Path, batch: &Id, name: &Id) -> Result<Record> {
     let root = fs::canonical(root)?;
     let here = Address {

@@ -113,13 +113,13 @@ impl Ledger {
         template::render(template::embedded!("records/ledger.md"), &values)
     }
 
-    /// Reads all that it can, and gives the first fault beside it.
+    /// Gives as much of the ledger as can be read, and the first fault.
     pub fn parse(text: &str) -> (Self, Option<Error>) {
         parser::parse(text)
     }
 }
 
-/// Quotes a value that would not read back as it is, or that Markdown would take for emphasis.
+/// Quotes a value that would not read back unchanged, or that Markdown would take for emphasis.
 fn protect(value: &str) -> String {
     let is_awkward = value != value.trim()
         || value.contains(['`', '"', '\'', '“', '‘', ':'])

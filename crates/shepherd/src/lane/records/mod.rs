@@ -1,4 +1,4 @@
-//! A lane's plan, ledger and evidence: plain files under `.shepherd/runs/RUN/lanes/LANE`.
+//! A lane's plan, ledger and evidence: plain files under `.shepherd/runs/BATCH/lanes/LANE`.
 
 mod ledger;
 mod scaffold;
@@ -26,8 +26,8 @@ pub(crate) struct Address {
     pub name: Id,
 }
 
-/// A ledger as it was read. It keeps what could be understood, so that even a faulty one can be
-/// matched to its lane.
+/// A ledger that has been read. A record keeps what could be understood, so that even a faulty
+/// ledger can be matched to its lane.
 #[derive(Clone, Debug)]
 pub(crate) struct Record {
     pub address: Address,
@@ -65,7 +65,7 @@ impl Address {
         })
     }
 
-    /// The ledger that is here, if writing `wanted` would only repeat it.
+    /// The ledger that is here, if writing `wanted` would only repeat that ledger.
     pub fn repeated_by(&self, wanted: &Ledger) -> Option<Ledger> {
         self.clone()
             .read()

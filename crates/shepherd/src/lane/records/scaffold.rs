@@ -1,4 +1,4 @@
-//! Creates records. It can be repeated and raced, and it never replaces one.
+//! Creates records. Creation can be repeated and raced, and never replaces a record.
 
 use std::path::{Path, PathBuf};
 
@@ -74,8 +74,8 @@ pub(crate) fn create_lane(address: &Address, ledger: &Ledger) -> Result<Created>
     })
 }
 
-/// The lane's `evidence` folder. Git must ignore it even where records are committed, or a receipt
-/// would change the content that it vouches for.
+/// The lane's `evidence` folder. Git must ignore the folder even where records are committed, or a
+/// receipt would change the content that the receipt vouches for.
 pub(crate) fn open_evidence(address: &Address) -> Result<Folder> {
     let mut names = address.components().chain(["evidence"]);
     let evidence = names.try_fold(Folder::open(&address.root)?, |folder, name| {

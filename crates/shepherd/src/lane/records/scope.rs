@@ -8,7 +8,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use crate::base::error::{Code, Error, Result};
 use crate::base::git_path::GitPath;
 
-/// Globs relative to the top level. One that matches a folder allows all that is in it.
+/// Globs relative to the top level. A glob that matches a folder allows all the folder's contents.
 #[derive(Debug)]
 pub(crate) struct AllowedPaths(GlobSet);
 

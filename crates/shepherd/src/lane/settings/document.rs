@@ -42,7 +42,7 @@ impl Document {
         Ok(document)
     }
 
-    /// Loads, edits and saves it, while no other Shepherd does.
+    /// Loads, edits and saves the settings, while no other Shepherd does.
     pub fn update<T>(context: &Context, edit: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let home = &context.home()?;
         let _lock = home::lock(context.cancel(), home.path(), "settings")?;
@@ -67,7 +67,7 @@ impl Document {
         Some(table)
     }
 
-    /// The user's own section `name`, and then the one that overrides it for `repository`.
+    /// The user's own section `name`, and then the section's override for `repository`.
     pub fn sections(
         &self,
         name: &str,
@@ -77,7 +77,7 @@ impl Document {
         self.section(name, None).into_iter().chain(own)
     }
 
-    /// The repositories that have an override, as the file spells them.
+    /// The repositories that have an override, in the file's spelling.
     pub fn repositories(&self) -> Vec<&str> {
         let repos = get(self.toml.as_table(), REPOS).and_then(Item::as_table_like);
         repos
@@ -86,7 +86,7 @@ impl Document {
             .collect()
     }
 
-    /// Sets a key where it stands, with its comments, or else adds it.
+    /// Sets a key in place, keeping its comments, or else adds the key.
     pub fn set(&mut self, section: &str, repository: Option<&Path>, key: &str, mut value: Value) {
         repository.inspect(|it| self.home.note_path(it));
         let keys = self.keys_to(section, repository);
@@ -115,7 +115,8 @@ impl Document {
         }
     }
 
-    /// Removes the override of `section` for `repository`. Its comments move to the end of the file.
+    /// Removes the override of `section` for `repository`. The override's comments move to the end
+    /// of the file.
     pub fn remove_override(&mut self, section: &str, repository: &Path) {
         let (name, before) = (self.name_of(repository), self.toml.to_string());
         let repos = spelling(self.toml.as_table(), REPOS);
@@ -148,7 +149,8 @@ impl Document {
         Error::new(Code::InvalidFile, message).at(&self.path)
     }
 
-    /// A misspelt or repeated key is an error, because ignoring it would skip a hook unnoticed.
+    /// A misspelt or repeated key is an error, because ignoring the key would skip a hook
+    /// unnoticed.
     pub fn check_keys(&self, table: &dyn TableLike, known: &[&str]) -> Result<()> {
         let mut seen = Vec::new();
         for (key, _) in table.iter() {

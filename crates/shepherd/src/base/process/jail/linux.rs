@@ -1,7 +1,7 @@
 //! The Linux jail: Landlock, with read-only mounts where there are namespaces.
 //!
-//! It is built in the child, between fork and `exec`, and probed there too. So what was probed is
-//! exactly what the command gets.
+//! The jail is built in the child, between fork and `exec`, and probed there too. So what was
+//! probed is exactly what the command gets.
 
 use std::fs::File;
 use std::io::{self, ErrorKind};
@@ -142,7 +142,7 @@ fn confine(rules: &JailRules, folder: &Path) -> io::Result<()> {
 }
 
 fn restrict_writes(rules: &JailRules) -> Result<(), RulesetError> {
-    // Truncation needs ABI 3, unless read-only mounts refuse it.
+    // Truncation needs ABI 3, unless read-only mounts already refuse truncation.
     let (needed, wanted) = (
         if rules.with_mounts { ABI::V2 } else { ABI::V3 },
         AccessFs::from_write(ABI::V3),

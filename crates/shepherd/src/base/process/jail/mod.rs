@@ -1,4 +1,4 @@
-//! Starts a child whose writes the kernel confines, and whose descendants end with it.
+//! Starts a child whose writes the kernel confines, and whose descendants end with the child.
 
 #[cfg(target_os = "linux")]
 mod linux;
@@ -16,9 +16,9 @@ use super::{Cancel, Child, Launch};
 /// What a jailed child may do. All paths are canonical.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct JailRules {
-    /// Folders that it writes directly.
+    /// Folders that the child writes directly.
     pub writable: Vec<PathBuf>,
-    /// Folders whose writes go elsewhere. They need a mount namespace.
+    /// Folders whose writes go elsewhere. Redirects need a mount namespace.
     pub redirects: Vec<Redirect>,
     /// Whether to make all other mounts read-only, which also refuses `chmod`.
     pub with_mounts: bool,
@@ -75,7 +75,7 @@ impl Launch {
     }
 }
 
-/// Tries it in a child that does nothing else.
+/// Tries to enter a namespace, in a child that does nothing else.
 #[cfg_attr(
     not(target_os = "linux"),
     expect(unused_variables, reason = "only Linux has namespaces")

@@ -21,7 +21,7 @@ use super::{Backing, JailRules, Redirect};
 const OVERLAY: &std::ffi::CStr =
     c"lowerdir=lower,upperdir=files,workdir=work,userxattr,index=off,volatile";
 
-/// Root needs no user namespace, and without one it can still work on other users' files.
+/// Root needs no user namespace, and without one root can still work on other users' files.
 pub(super) fn enter_namespace() -> io::Result<()> {
     // SAFETY: neither flag affects file descriptors.
     let unshare = |flags| unsafe { thread::unshare_unsafe(flags) };
@@ -60,7 +60,7 @@ pub(super) fn arrange(rules: &JailRules, folder: &Path) -> io::Result<()> {
     for root in rules.roots() {
         set_attributes(root, 0, 0, libc::MOUNT_ATTR_RDONLY)?;
     }
-    // The folder that it started in may now lie under a mount.
+    // The folder that the child started in may now lie under a mount.
     Ok(chdir(folder)?)
 }
 
@@ -85,7 +85,8 @@ fn set_attributes(mount: &Path, flags: i32, attr_set: u64, attr_clr: u64) -> io:
     }
 }
 
-/// Leaves root only what it needs to work on files. With more, it could make a mount writable.
+/// Leaves root only the capabilities for working on files. With more, a task could make a mount
+/// writable.
 pub(super) fn drop_capabilities() -> io::Result<()> {
     let kept = CapabilitySet::CHOWN | CapabilitySet::DAC_OVERRIDE | CapabilitySet::FOWNER;
     let mut sets = thread::capabilities(None)?;

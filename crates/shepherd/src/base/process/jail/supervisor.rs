@@ -1,7 +1,7 @@
-//! A process between Shepherd and a task, which adopts every orphan and ends them all.
+//! A process between Shepherd and a task, which adopts every orphan and ends all descendants.
 //!
 //! A process group is not enough, because a task can start a session of its own. A subreaper is
-//! given each descendant whose parent dies, wherever it has gone.
+//! given each descendant whose parent dies, whatever the descendant's session.
 
 #![expect(unsafe_code, reason = "fork and signal masks have no safe wrappers")]
 
@@ -18,14 +18,14 @@ const AWAITED: [i32; 5] = [
     libc::SIGQUIT,
 ];
 
-/// Forks, between a fork and its `exec`. It returns in the new child, which goes on to be the task.
-/// The calling process becomes the supervisor, and exits as the task did.
+/// Forks, between a fork and its `exec`. The call returns in the new child, which goes on to be the
+/// task. The calling process becomes the supervisor, and exits as the task did.
 pub(super) fn split() -> io::Result<()> {
     process::set_child_subreaper(Some(process::getpid()))?;
     // So that the task also ends if Shepherd is killed outright.
     process::set_parent_process_death_signal(Some(Signal::TERM))?;
     // SAFETY: all zeroes is a valid `sigset_t`, the calls get pointers to live ones, and this
-    // process has one thread, since it has just been forked.
+    // process has one thread, being freshly forked.
     unsafe {
         let (mut awaited, mut before) = (std::mem::zeroed(), std::mem::zeroed());
         libc::sigemptyset(&mut awaited);

@@ -44,7 +44,7 @@ pub(crate) fn suggestion_in(comment: &str) -> Result<Option<Vec<String>>, Malfor
     Ok(found)
 }
 
-/// A browser's comment can outlast the Markdown block that opened it.
+/// A browser's comment can outlast the Markdown block that opened the comment.
 fn is_in_comment_after(html: &str, was_in_comment: bool) -> bool {
     match html.rfind("<!--") {
         Some(start) => !html[start..].contains("-->"),

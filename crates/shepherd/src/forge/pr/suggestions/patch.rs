@@ -78,8 +78,8 @@ pub(super) fn between(path: &str, before: &[u8], after: &[u8]) -> Vec<u8> {
     .concat()
 }
 
-/// `git apply` takes the nearest place where a hunk fits. In a file that has changed, that is
-/// certain to be the right one only if the hunk's old lines are unique, then and now.
+/// `git apply` takes the nearest place where a hunk fits. In a file that has changed, that place is
+/// certain to be right only if the hunk's old lines are unique, then and now.
 pub(super) fn could_slip(before: &[u8], after: &[u8], now: &[u8]) -> bool {
     let is_repeated = |hunk: &diffy::Hunk<'_, [u8]>| {
         let old = hunk.lines().iter().flat_map(|line| match line {

@@ -166,7 +166,7 @@ fn suggestions(context: &Context, which: &Which, threads: &[String]) -> Result<P
         output::json(&report)?;
     } else if report.ok {
         output::bytes(&report.patch)?;
-        // From a subfolder, `git apply` skips the paths outside it and exits 0.
+        // From a subfolder, `git apply` skips the paths outside the subfolder and exits 0.
         let apply = render::command(&advice::apply_patch(&report.worktree).to_string());
         let authors = BTreeSet::from_iter(report.authors.iter().map(String::as_str));
         let authors = paint(PLAIN, Vec::from_iter(authors).join(", "));

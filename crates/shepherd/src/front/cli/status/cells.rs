@@ -59,7 +59,7 @@ pub(super) fn scope(facts: &Facts) -> Cell {
     }
 }
 
-/// The short names of what it conflicts with.
+/// The short names of what the lane conflicts with.
 pub(super) fn conflict_names(facts: &Facts) -> Option<Vec<String>> {
     let shorten = |name: String| match name.parse::<crate::base::refname::FullRef>() {
         Ok(name) => name.short().to_owned(),

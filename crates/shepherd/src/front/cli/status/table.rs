@@ -70,7 +70,8 @@ fn line(cells: &[Cell; 6], widths: [usize; 6]) -> String {
     format!("{}\n", padded.collect::<String>().trim_end())
 }
 
-/// The lines beneath a row: why it is unknown, its notices, which command passed, and what to run.
+/// The lines beneath a row: why the lane is unknown, its notices, which command passed, and what to
+/// run.
 fn notes(status: &LaneStatus, spelling: Spelling<'_>) -> Vec<String> {
     let facts = &status.facts;
     let note = |label: &str, style, text: &str| {
@@ -98,7 +99,7 @@ fn notes(status: &LaneStatus, spelling: Spelling<'_>) -> Vec<String> {
             .iter()
             .map(|it| note("notice:", NOTABLE, &it.message)),
     );
-    // With no required checks any pass counts, so readers need to see what it was.
+    // With no required checks any pass counts, so readers need to see which command passed.
     let is_shown = |it: &&crate::lane::evidence::Check| {
         !it.required && matches!(it.state, CheckState::Passed | CheckState::Failed)
     };

@@ -1,4 +1,4 @@
-//! Reads a ledger as people edit it. A misread scope lets work land, so doubt is a fault.
+//! Reads a ledger that people have edited. A misread scope lets work land, so doubt is a fault.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -26,7 +26,7 @@ pub(super) fn parse(text: &str) -> (Ledger, Option<Error>) {
         match text.strip_prefix('#') {
             Some(heading) if letters(heading) == "notes" => break,
             Some(_) if line.indent == 0 => parser.leave_field(line),
-            // Indented, it is a comment.
+            // An indented `#` starts a comment.
             Some(_) => {}
             None if line.text.is_empty() || is_rule(text) => {}
             None => parser.read(line),
@@ -52,7 +52,7 @@ struct Parser<'a> {
     current: Option<(Field, usize)>,
     last_path: Option<Line<'a>>,
     open_comment: Option<usize>,
-    /// Items that are no field. They are the writer's own, unless a field is missing.
+    /// Items that are no field. Such items are the writer's own, unless a field is missing.
     strangers: Vec<(usize, &'a str)>,
     faults: Vec<String>,
 }
