@@ -47,7 +47,7 @@ fn a_parent_and_a_child_each_get_their_own_tools() {
         "shepherd_message(delivery? expectsReply? message replyTo? target taskId? threadId?)",
         "shepherd_inbox(timeout? wait?)",
         "lane-check(base_ref? base_sha? branch? common_dir? head? name? require_clean? root? run? worktree?)",
-        "status(base? lane? root?)",
+        "status(base? lane? root? timeout?)",
     ];
     let parents = [
         "shepherd(action agentScope?)",
