@@ -163,6 +163,8 @@ pub enum Code {
     SharedConfig,
     /// A merge with another lane could not be simulated.
     ConflictUnknown,
+    /// A merge would change nothing, yet the base lacks some of the lane's work.
+    NotLanded,
 }
 
 /// One reason why a check did not pass.

@@ -96,6 +96,16 @@ pub(crate) fn repair_worktree(folder: &Path) -> ShellCommand {
     git(folder).args(["worktree", "repair"])
 }
 
+/// For a worktree that has moved together with its repository.
+pub(crate) fn repair_moved_worktree(folder: &Path, worktree: &Path) -> ShellCommand {
+    repair_worktree(folder).arg(worktree)
+}
+
+/// Shows what is staged in a worktree's Git directory, with no need for its files.
+pub(crate) fn show_staged(git_dir: &Path) -> ShellCommand {
+    git(git_dir).args(["--git-dir=.", "diff", "--cached"])
+}
+
 pub(crate) fn find_ref(folder: &Path, name: &FullRef) -> ShellCommand {
     let last_part = name.as_str().rsplit('/').next().unwrap_or_default();
     git(folder).args(["show-ref", "--", last_part])
@@ -252,6 +262,24 @@ pub(crate) fn fetch_files(folder: &Path, from: ObjectId, to: [ObjectId; 2]) -> S
     let [one, other] =
         to.map(|to| git(folder).args(["diff", "--shortstat", &from.to_string(), &to.to_string()]));
     one.and_then(other)
+}
+
+/// The same for every version of `paths` between two commits. No paths stand for all.
+pub(crate) fn fetch_versions(
+    folder: &Path,
+    from: ObjectId,
+    to: ObjectId,
+    paths: &[GitPath],
+) -> ShellCommand {
+    let range = format!("{from:.12}..{to:.12}");
+    let words = [
+        "log",
+        "--oneline",
+        "--shortstat",
+        "--diff-merges=first-parent",
+        &range,
+    ];
+    on_paths(folder, &words, paths)
 }
 
 pub(crate) fn show_stash(folder: &Path, stash: ObjectId) -> ShellCommand {

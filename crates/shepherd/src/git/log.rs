@@ -31,6 +31,8 @@ pub(crate) enum Range<'a> {
     LineAfter(ObjectId),
     /// The same line, for this many commits.
     Last(usize),
+    /// Those that descend from this commit, on any line.
+    Descendants(ObjectId),
     /// Those that are no merges, and that none of these commits holds.
     Beyond(&'a [ObjectId]),
     /// Of those, the ones that no local branch or tag holds either.
@@ -77,6 +79,7 @@ impl Store {
         let log = match range {
             Range::LineAfter(start) => log.args(LINE).ids([start]),
             Range::Last(count) => log.args(LINE).arg(format!("{tip}~{count}")),
+            Range::Descendants(start) => log.arg("--ancestry-path").args(&LINE[1..]).ids([start]),
             Range::Beyond(holders) => beyond(log, holders),
             Range::Unheld(holders) => beyond(log, holders).args(["--branches", "--tags"]),
         };
@@ -152,9 +155,47 @@ pub(super) fn parse_heading(record: &[u8]) -> Result<LoggedCommit, Malformed> {
     let subject = message.lines().next().unwrap_or_default();
     Ok(LoggedCommit {
         id: id.parse().map_err(|_| Malformed)?,
-        is_revert: subject.to_lowercase().contains("revert")
-            || message.contains("This reverts commit"),
+        is_revert: calls_itself_a_revert(message),
         subject: subject.to_owned(),
         files: BTreeMap::new(),
     })
+}
+
+/// By Git's own words, or by the verb of the subject, which may follow a `scope:` or a `[tag]`.
+fn calls_itself_a_revert(message: &str) -> bool {
+    const VERBS: [&str; 9] = [
+        "revert",
+        "partial revert",
+        "partially revert",
+        "roll back",
+        "rolled back",
+        "rollback",
+        "back out",
+        "backed out",
+        "backout",
+    ];
+    let subject = message.lines().next().unwrap_or_default().to_lowercase();
+    let has_verb = |clause: &str| VERBS.iter().any(|it| clause.trim_start().starts_with(it));
+    subject.split([':', '[', ']']).any(has_verb)
+        || message.contains("This reverts commit")
+        || message.lines().any(|it| it.starts_with("Revert \""))
+}
+
+#[cfg(test)]
+mod tests {
+    #[rstest::rstest]
+    #[case("Revert \"Add a cache\"", true)]
+    #[case("fix(cache): revert the new keys", true)]
+    #[case("[cache] Roll back the new keys", true)]
+    #[case("Back out the cache", true)]
+    #[case(
+        "Merge pull request #7 from me/revert-6\n\nRevert \"Add a cache\"",
+        true
+    )]
+    #[case("Drop the cache\n\nThis reverts commit 1234567.", true)]
+    #[case("Add a revert button", false)]
+    #[case("Add a cache\n\nrevert if it is slow", false)]
+    fn a_revert_is_told_by_its_message(#[case] message: &str, #[case] is_revert: bool) {
+        assert_eq!(super::calls_itself_a_revert(message), is_revert);
+    }
 }

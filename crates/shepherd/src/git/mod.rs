@@ -55,4 +55,4 @@ pub(crate) use repository::Repository;
 pub(crate) use simulation::{Merge, Simulation};
 pub(crate) use status::PlainStatus;
 pub(crate) use store::Store;
-pub(crate) use worktrees::{Registration, git_dir_of};
+pub(crate) use worktrees::{Registration, git_dir_of, git_link_of};

@@ -1,10 +1,12 @@
 //! What has been fetched: the branches with their upstreams, and how old that knowledge is.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 use super::{Store, Tip};
 use crate::base::error::Result;
+use crate::base::fs;
 use crate::base::object_id::ObjectId;
 use crate::base::refname::FullRef;
 
@@ -47,11 +49,21 @@ impl Store {
     /// When any worktree last fetched, or else when the repository was cloned.
     pub fn fetched_at(&self, branches: &Branches) -> Option<SystemTime> {
         let records = self.git_dirs().ok()?.into_iter();
-        let records = records.filter_map(|it| it.join("FETCH_HEAD").metadata().ok());
-        // A fetch that fails leaves an empty record.
-        let fetches = records
-            .filter(|it| it.len() > 0)
-            .filter_map(|it| it.modified().ok());
+        // A fetch that fails leaves an empty record, and `git pull . main` asks no remote.
+        let is_from_a_remote = |record: &PathBuf| {
+            let start = fs::read_start(record, 4096)
+                .ok()
+                .flatten()
+                .unwrap_or_default();
+            let line = start
+                .split(|byte| *byte == b'\n')
+                .next()
+                .unwrap_or_default();
+            !line.is_empty() && !line.ends_with(b" of .") && !line.ends_with(b"\t.")
+        };
+        let fetches = (records.map(|it| it.join("FETCH_HEAD")))
+            .filter(is_from_a_remote)
+            .filter_map(|it| it.metadata().ok()?.modified().ok());
         let cloned = || {
             let is_cloned = branches
                 .0
@@ -100,10 +112,25 @@ impl Branches {
         }
     }
 
-    /// The local branch whose copy `remote` is.
+    /// Where review of a lane's branch may have happened: its copy, or else whatever it tracks,
+    /// since it may have been pushed under another name.
+    pub fn pushed(&self, branch: &FullRef) -> Option<Tip> {
+        let tracked = || self.tip(self.0.get(branch)?.upstream.as_ref()?);
+        self.remote_copy(branch).or_else(tracked)
+    }
+
+    /// The local branch whose copy `remote` is. Of several, the one with the same name.
     pub fn local_copy(&self, remote: &FullRef) -> Option<Tip> {
         let is_copy = |name: &&FullRef| self.remote_copy(name).is_some_and(|it| it.name == *remote);
-        self.tip(self.0.keys().find(is_copy)?)
+        let is_renamed = |name: &&FullRef| !remote.short().ends_with(&format!("/{}", name.short()));
+        self.tip(self.0.keys().filter(is_copy).min_by_key(is_renamed)?)
+    }
+
+    /// Whether the branch has one of the names that a default branch usually has.
+    pub fn is_usual_default(branch: &FullRef) -> bool {
+        branch
+            .branch_name()
+            .is_some_and(|it| USUAL_NAMES.contains(&it))
     }
 
     /// Whether the branch has a copy on a remote, or once had one.
@@ -117,11 +144,11 @@ impl Branches {
         upstream.filter(|it| !self.0.contains_key(*it))
     }
 
-    fn tracked_copy(&self, name: &FullRef) -> Option<&FullRef> {
+    /// The copy that the branch tracks, which may have been deleted.
+    pub fn tracked_copy(&self, name: &FullRef) -> Option<&FullRef> {
         let branch = self.0.get(name)?;
-        let is_usual = |name: &FullRef| USUAL_NAMES.contains(&name.short());
-        // One of the two may have been renamed: `master` here, and `main` there.
-        let is_copy = |there: &FullRef| there == name || (is_usual(there) && is_usual(name));
+        // A lane may track the branch that it was made from. `main` tracks its copy, by any name.
+        let is_copy = |there: &FullRef| there == name || Self::is_usual_default(name);
         branch
             .upstream
             .as_ref()

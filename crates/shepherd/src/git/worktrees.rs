@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::listing::Malformed;
+use super::scratch_objects::ScratchObjects;
 use super::{Repository, Store};
 use crate::base::error::Result;
 use crate::base::fs;
@@ -114,6 +115,28 @@ impl Store {
         })
     }
 
+    /// The Git directory of the linked worktree that is registered at `folder`, unless its index is
+    /// proven to hold nothing but `head`. The folder need not exist.
+    pub fn git_dir_with_staged_work(
+        &self,
+        folder: &Path,
+        head: Option<ObjectId>,
+    ) -> Option<PathBuf> {
+        let is_its = |it: &PathBuf| worktree_of(it).is_ok_and(|it| it.as_deref() == Some(folder));
+        let git_dir = self.git_dirs().ok()?.into_iter().find(is_its)?;
+        let index = Some(git_dir.join("index")).filter(|it| it.exists())?;
+        let compare = || {
+            let objects = ScratchObjects::beside(self)?;
+            let compare = (objects.redirect(self.query("diff-index")))
+                .env("GIT_DIR", &git_dir)
+                .env("GIT_INDEX_FILE", &index)
+                .args(["--cached", "--quiet"]);
+            let head = head.unwrap_or(self.format().hash("tree", b""));
+            compare.ids([head]).arg("--").ask(1)
+        };
+        (!matches!(compare(), Ok(Some(_)))).then_some(git_dir)
+    }
+
     /// The Git directory of every worktree.
     pub(super) fn git_dirs(&self) -> Result<Vec<PathBuf>> {
         let mut git_dirs = fs::children(&self.common_dir().join("worktrees"))?;
@@ -146,9 +169,14 @@ pub(crate) fn git_dir_of(folder: &Path) -> Option<PathBuf> {
     if dot_git.is_dir() {
         return dot_git.canonicalize().ok();
     }
-    let link = fs::read_small(&dot_git).ok()??;
+    git_link_of(folder)?.canonicalize().ok()
+}
+
+/// The path that the file `folder/.git` names, whether or not that exists.
+pub(crate) fn git_link_of(folder: &Path) -> Option<PathBuf> {
+    let link = fs::read_small(&folder.join(".git")).ok()??;
     let target = link.strip_prefix(b"gitdir: ")?.trim_ascii_end();
-    folder.join(OsStr::from_bytes(target)).canonicalize().ok()
+    Some(folder.join(OsStr::from_bytes(target)))
 }
 
 /// The folders of the linked worktrees that `common_dir` registers.

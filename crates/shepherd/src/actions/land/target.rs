@@ -3,13 +3,11 @@
 use std::path::Path;
 
 use crate::base::error::{Code, Error, Result};
-use crate::base::fs;
-use crate::base::git_path::GitPath;
 use crate::base::text::{count, first_few};
 use crate::git::{Diff, Tip};
 use crate::inspect::{self, Baseline};
 use crate::lane::project::{Base, Lane, Project};
-use crate::lane::status::{Board, Spelling, Target};
+use crate::lane::status::{Board, Spelling, Target, obstruction};
 
 /// The branch called `into`, or else the one that all the lanes are meant for.
 pub(super) fn choose(project: &Project, lanes: &[&Lane], into: Option<&str>) -> Result<Base> {
@@ -61,6 +59,12 @@ pub(super) fn check_current(board: &Board<'_>, project: &Project, target: &Base)
         Target::Occupied { .. } => (
             Code::BaseBehind,
             format!("{behind}, and its checkout has work that a fast-forward could harm"),
+        ),
+        Target::Obstructed(_) => (
+            Code::BaseBehind,
+            format!(
+                "{behind}, and an untracked file is in the way of a fast-forward; move it away"
+            ),
         ),
         _ => (Code::BaseBehind, format!("{behind}; fast-forward it first")),
     };
@@ -115,26 +119,8 @@ fn check_safe_to_update(project: &Project, lane: &Lane, landing: &Diff) -> Resul
         return Err(inspect::describe_work(repo.top(), &work));
     }
     // Untracked and ignored files may stay, unless the landing needs their place.
-    for (path, _) in landing
-        .files
-        .iter()
-        .filter(|(_, delta)| delta.before.is_none())
-    {
-        for place in path.with_folders().map(GitPath::from) {
-            let is_tracked = landing.removed_folders.contains(&place)
-                || landing
-                    .files
-                    .get(&place)
-                    .is_some_and(|delta| delta.before.is_some());
-            if is_tracked {
-                break;
-            }
-            if fs::look(&repo.top().join(&place))?.is_some_and(|it| place == *path || !it.is_dir())
-            {
-                let message = "is not tracked, and the landing would overwrite it; move it away";
-                return Err(Error::new(Code::WouldOverwrite, message).at(repo.top().join(place)));
-            }
-        }
-    }
-    Ok(())
+    let message = "is not tracked, and the landing would overwrite it; move it away";
+    obstruction(repo.top(), landing)?.map_or(Ok(()), |path| {
+        Err(Error::new(Code::WouldOverwrite, message).at(path))
+    })
 }

@@ -59,6 +59,10 @@ pub(crate) fn verify(
 ) -> Result<Verified> {
     let (lane, folder) = match request.lane {
         Some(name) => project.find(name).map(|lane| (lane, lane.path()))?,
+        None if project.around(&project.here).is_none() && project.main().is_none() => {
+            let message = "is in no lane; enter one, or name one with --lane";
+            return Err(Error::new(Code::NotAWorktree, message).at(&project.here));
+        }
         None => (project.current()?, project.here.as_path()),
     };
     let check: Id = request.check.unwrap_or(DEFAULT_CHECK).parse()?;

@@ -1,7 +1,9 @@
 //! Reads from a reflog what was made in a lane, and what the lane only took over.
 
+use crate::base::error::Result;
 use crate::base::object_id::ObjectId;
-use crate::git::ReflogEntry;
+use crate::base::refname::FullRef;
+use crate::git::{ReflogEntry, Store};
 
 /// Where a lane's branch, or its detached HEAD, has been. Newest first.
 #[derive(Debug, Default)]
@@ -28,21 +30,47 @@ pub(super) struct Reset {
 }
 
 impl Reflog {
-    pub fn of_branch(entries: Vec<ReflogEntry>) -> Self {
-        let is_complete =
-            (entries.last()).is_some_and(|it| it.subject.starts_with("branch: Created"));
+    /// `worktree` is the lane's own store, which has the reflog of its HEAD.
+    pub fn read(
+        shared: &Store,
+        worktree: Option<&Store>,
+        branch: Option<&FullRef>,
+    ) -> Result<Self> {
+        let of_head = || match worktree {
+            Some(store) => store.reflog(None).map(Self::of_head),
+            None => Ok(Self::default()),
+        };
+        if branch.is_none() {
+            return of_head();
+        }
+        let own = Self::of_branch(shared.reflog(branch)?);
+        // A bare repository logs no branch's birth, and work may have begun on a detached HEAD.
+        let is_from_head = own
+            .start()
+            .is_some_and(|it| it.subject.ends_with(" from HEAD"));
+        if own.latest_work().is_some() || (own.is_complete && !is_from_head) {
+            return Ok(own);
+        }
+        let head = of_head()?;
+        let knows_more = head.latest_work().is_some() || (head.is_complete && !own.is_complete);
+        Ok(if knows_more { head } else { own })
+    }
+
+    fn of_branch(entries: Vec<ReflogEntry>) -> Self {
         Self {
+            is_complete: entries.iter().any(is_start),
             entries,
-            is_complete,
         }
     }
 
-    /// What came before the last checkout belongs to other branches.
-    pub fn of_detached_head(mut entries: Vec<ReflogEntry>) -> Self {
-        if let Some(checkout) = entries
-            .iter()
-            .position(|it| it.subject.starts_with("checkout:"))
-        {
+    /// What came before the last checkout belongs to other branches, unless that checkout only gave
+    /// a detached HEAD a name.
+    fn of_head(mut entries: Vec<ReflogEntry>) -> Self {
+        let changes_branch = |it: &ReflogEntry| {
+            let from = it.subject.strip_prefix("checkout: moving from ");
+            from.is_some_and(|from| !from.starts_with(&it.commit.to_string()))
+        };
+        if let Some(checkout) = entries.iter().position(changes_branch) {
             entries.truncate(checkout + 1);
         }
         let is_complete = !entries.is_empty();
@@ -52,8 +80,14 @@ impl Reflog {
         }
     }
 
-    pub(super) fn is_empty(&self) -> bool {
-        self.entries.is_empty()
+    /// The entries since the lane began. A branch that `-B` reuses begins anew.
+    fn own_entries(&self) -> &[ReflogEntry] {
+        let start = self.entries.iter().position(is_start);
+        start.map_or(&self.entries, |start| &self.entries[..=start])
+    }
+
+    fn start(&self) -> Option<&ReflogEntry> {
+        self.own_entries().last()
     }
 
     /// Whether it proves that no commit was ever made in the lane.
@@ -61,19 +95,51 @@ impl Reflog {
         self.is_complete && self.latest_work().is_none()
     }
 
+    /// Whether the branch took commits from `copy`, the remote's branch that it tracks.
+    pub(super) fn has_taken_from(&self, copy: &FullRef) -> bool {
+        let is_source = |word: &str| [copy.as_str(), copy.short(), "@{u}"].contains(&word);
+        self.own_entries().iter().any(|entry| {
+            let mut words = entry.subject.split([' ', ':']);
+            let (action, _) = entry.subject.split_once(':').unwrap_or_default();
+            let action = Vec::from_iter(action.split(' ').filter(|it| !it.starts_with(['-', '('])));
+            match action[..] {
+                ["pull"] | ["pull", _] => true,
+                ["pull", remote, branch] => is_source(&format!("{remote}/{branch}")),
+                _ => words.any(is_source),
+            }
+        })
+    }
+
     pub(super) fn origin(&self) -> Option<ObjectId> {
-        self.entries.last().map(|it| it.commit)
+        self.start().map(|it| it.commit)
+    }
+
+    /// The names that the branch had before it was renamed.
+    pub fn former_names(&self) -> impl Iterator<Item = FullRef> {
+        self.entries.iter().filter_map(|entry| {
+            let names = entry.subject.strip_prefix("Branch: renamed ")?;
+            names.split(' ').next()?.parse().ok()
+        })
+    }
+
+    /// The tips that an amend or a reset replaced, newest first.
+    pub(super) fn replaced(&self) -> impl Iterator<Item = ObjectId> {
+        let replaces = |it: &ReflogEntry| is_reset(it) || it.subject.starts_with("commit (amend)");
+        (self.own_entries().array_windows())
+            .filter(move |[to, from]| replaces(to) && to.commit != from.commit)
+            .map(|[_, from]| from.commit)
     }
 
     pub(super) fn latest_work(&self) -> Option<Authored> {
-        let first_commit = self.entries.iter().rposition(is_commit)?;
+        let entries = self.own_entries();
+        let first_commit = entries.iter().rposition(is_commit)?;
         let is_work = |it: &ReflogEntry| {
             is_commit(it) || rebased_onto(it).is_some_and(|onto| onto != it.commit)
         };
-        let last = self.entries[..=first_commit].iter().position(is_work)?;
-        let before = self.entries[last..].iter().find(|it| !is_commit(it));
+        let last = entries[..=first_commit].iter().position(is_work)?;
+        let before = entries[last..].iter().find(|it| !is_commit(it));
         Some(Authored {
-            last: self.entries[last].commit,
+            last: entries[last].commit,
             start: before.map(|it| rebased_onto(it).unwrap_or(it.commit)),
         })
     }
@@ -101,6 +167,12 @@ fn is_commit(entry: &ReflogEntry) -> bool {
     matches!(verb, "commit" | "cherry-pick" | "revert" | "am")
         && action != "commit (merge)"
         && detail != " fast-forward"
+}
+
+fn is_start(entry: &ReflogEntry) -> bool {
+    ["branch: Created", "branch: Reset"]
+        .iter()
+        .any(|it| entry.subject.starts_with(it))
 }
 
 fn is_reset(entry: &ReflogEntry) -> bool {
@@ -139,6 +211,7 @@ mod tests {
     #[case::caught_up(&["2 commit: a", "3 commit (merge): m", "4 reset: moving to main"], Some(('1', '2')))]
     #[case::rebased(&["2 commit: a", "5 rebase (finish): refs/heads/x onto @4"], Some(('4', '5')))]
     #[case::rebased_away(&["2 commit: a", "4 pull -r (finish): refs/heads/x onto @4"], Some(('1', '2')))]
+    #[case::reused(&["2 commit: a", "3 branch: Reset to origin/main"], None)]
     fn own_work_is_told_from_what_was_taken_over(
         #[case] moves: &[&str],
         #[case] work: Option<(char, char)>,
@@ -150,6 +223,23 @@ mod tests {
         });
         assert_eq!(reflog.latest_work(), work);
         assert_eq!(reflog.shows_no_work(), work.is_none());
+    }
+
+    #[rstest::rstest]
+    #[case("2 branch: Reset to refs/remotes/origin/x", true)]
+    #[case("2 merge origin/x: Fast-forward", true)]
+    #[case("2 reset: moving to @{u}", true)]
+    #[case("2 pull --ff-only: Fast-forward", true)]
+    #[case("2 pull origin x: Fast-forward", true)]
+    #[case("2 pull -q origin main: Fast-forward", false)]
+    #[case("2 merge origin/main: Fast-forward", false)]
+    fn commits_from_the_remote_copy_are_told_from_others(
+        #[case] line: &str,
+        #[case] is_taken: bool,
+    ) {
+        let reflog = reflog(&["1 branch: Created from main", line]);
+        let copy = "refs/remotes/origin/x".parse().unwrap();
+        assert_eq!(reflog.has_taken_from(&copy), is_taken);
     }
 
     #[test]

@@ -15,6 +15,26 @@ struct Hunk<'a> {
     added: Vec<&'a [u8]>,
 }
 
+/// An edit without its places, so that edits of different versions can be compared.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) struct Lines {
+    removed: Vec<Vec<u8>>,
+    added: Vec<Vec<u8>>,
+}
+
+impl Lines {
+    /// Whether `other` writes the same lines, in place of at least as many.
+    pub fn are_written_by(&self, other: &Self) -> bool {
+        !self.added.is_empty()
+            && self.added == other.added
+            && self.removed.len() <= other.removed.len()
+    }
+
+    pub fn are_reversed_by(&self, other: &Self) -> bool {
+        self.added == other.removed && self.removed == other.added
+    }
+}
+
 impl<'a> Edit<'a> {
     pub fn between(old: &'a [u8], new: &'a [u8]) -> Self {
         let input = InternedInput::new(old, new);
@@ -61,10 +81,18 @@ impl<'a> Edit<'a> {
         self.0.iter().all(|hunk| other.near(hunk).next().is_some())
     }
 
-    /// Whether `other`, an edit of any version, writes the same lines.
-    pub fn writes_as(&self, other: &Self) -> bool {
-        let only_removes = self.added().next().is_none();
-        self.added().eq(other.added()) && (!only_removes || self.removed().eq(other.removed()))
+    /// Whether `other`, an edit of the same old version, removes every line that this removes.
+    pub fn is_covered_by(&self, other: &Self) -> bool {
+        self.0.iter().all(|hunk| {
+            (hunk.place.clone()).all(|line| other.near(hunk).any(|it| it.place.contains(&line)))
+        })
+    }
+
+    pub fn lines(&self) -> Lines {
+        Lines {
+            removed: self.removed().map(<[u8]>::to_vec).collect(),
+            added: self.added().map(<[u8]>::to_vec).collect(),
+        }
     }
 
     /// Whether at least half of the edit can be found in `text`, wherever that may be.
@@ -73,8 +101,11 @@ impl<'a> Edit<'a> {
             .split(|byte| *byte == b'\n')
             .map(<[u8]>::trim_ascii)
             .collect();
+        // A blank line or a lone brace is found in any file.
+        let is_telling =
+            |line: &&[u8]| (line.iter()).any(|it| it.is_ascii_alphanumeric() || !it.is_ascii());
         let presence = |of: &mut dyn Iterator<Item = &'a [u8]>| -> Vec<bool> {
-            let telling = of.map(<[u8]>::trim_ascii).filter(|it| !it.is_empty());
+            let telling = of.map(<[u8]>::trim_ascii).filter(is_telling);
             telling.map(|line| lines.contains(line)).collect()
         };
         let mut survivors = presence(&mut self.added());
@@ -99,5 +130,19 @@ impl<'a> Edit<'a> {
 
     fn removed(&self) -> impl Iterator<Item = &'a [u8]> {
         self.0.iter().flat_map(|hunk| hunk.removed.iter().copied())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[rstest::rstest]
+    #[case::moved("new()\n}\nold()\n}\n", true)]
+    #[case::indented("old()\n}\n  new()\n", true)]
+    #[case::only_the_brace("old()\n}\n", false)]
+    fn an_edit_survives_by_its_words(#[case] text: &str, #[case] survives: bool) {
+        let edit = Edit::between(b"old()\n}\n", b"old()\n}\nnew()\n}\n");
+        assert_eq!(edit.survives_in(text.as_bytes()), survives);
     }
 }

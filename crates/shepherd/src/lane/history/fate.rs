@@ -1,6 +1,8 @@
 //! Decides what became of a lane's change to one file, from the versions that the base has had.
 
-use super::edit::Edit;
+use std::cell::LazyCell;
+
+use super::edit::{Edit, Lines};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Fate {
@@ -49,24 +51,56 @@ pub(super) fn follow(versions: impl IntoIterator<Item = (Likeness, bool)>) -> Fa
     fate
 }
 
-/// `change` is the lane's edit of `old`, and `previous` is the version before `version`.
-pub(super) fn liken(
-    change: &Edit<'_>,
-    old: &[u8],
-    previous: Option<&[u8]>,
-    version: &[u8],
-) -> Likeness {
-    let so_far = Edit::between(old, version);
-    // Beside the base's own edits, the change shows only in the commit that made it.
-    let is_made_here = |previous| change.writes_as(&Edit::between(previous, version));
-    if change.is_part_of(&so_far)
-        || (change.is_met_by(&so_far) && previous.is_some_and(is_made_here))
-    {
-        Likeness::HasChange
-    } else if change.is_missing_from(&so_far) {
-        Likeness::LacksChange
-    } else {
-        Likeness::Other
+/// Compares the versions of a text file with a lane's change, oldest first.
+pub(super) struct Likener<'a> {
+    old: &'a [u8],
+    change: Edit<'a>,
+    lines: Lines,
+    /// The edit by which the change last came into the base. It differs from the lane's own where
+    /// the base had edited those lines before.
+    arrival: Option<Lines>,
+    had_change: bool,
+}
+
+impl<'a> Likener<'a> {
+    pub fn new(old: &'a [u8], new: &'a [u8]) -> Self {
+        let change = Edit::between(old, new);
+        Self {
+            old,
+            lines: change.lines(),
+            change,
+            arrival: None,
+            had_change: false,
+        }
+    }
+
+    /// `previous` is the version that a commit turned into `version`.
+    pub fn liken(&mut self, previous: &[u8], version: &[u8]) -> Likeness {
+        let so_far = Edit::between(self.old, version);
+        // Beside the base's own edits, the change shows only in the commit that made or undid it.
+        let step = LazyCell::new(|| Edit::between(previous, version).lines());
+        let is_made_here = || {
+            self.lines == *step
+                || (self.lines.are_written_by(&step) && self.change.is_covered_by(&so_far))
+        };
+        let is_undone_here =
+            |arrival: &Lines| arrival.are_reversed_by(&step) || self.lines.are_reversed_by(&step);
+        let has_change =
+            self.change.is_part_of(&so_far) || (self.change.is_met_by(&so_far) && is_made_here());
+        let likeness = if has_change {
+            Likeness::HasChange
+        } else if self.change.is_missing_from(&so_far)
+            || self.arrival.as_ref().is_some_and(is_undone_here)
+        {
+            Likeness::LacksChange
+        } else {
+            Likeness::Other
+        };
+        if has_change && !self.had_change {
+            self.arrival = Some(step.clone());
+        }
+        self.had_change = has_change;
+        likeness
     }
 }
 
@@ -82,6 +116,11 @@ mod tests {
     #[case::only_a_part("XbcdY", "Xbcde", Fate::Never)]
     #[case::edit_of_a_deleted_line("bcde", "Ybcde", Fate::Never)]
     #[case::more_than_the_lane_wrote("Xbcde", "XYbcde", Fate::Never)]
+    #[case::deletion_left_out("Xbce", "abcdE XbcdE", Fate::Never)]
+    #[case::deleted_line_only_edited("Xbce", "abcDe XbcDe", Fate::Never)]
+    #[case::fewer_lines_replaced("Xde", "Xbcde", Fate::Never)]
+    #[case::neighbour_replaced("Xbcde", "aXcde", Fate::Never)]
+    #[case::same_line_and_neighbour_edited_before("Xbcde", "YBcde XBcde", Fate::Held)]
     #[case::edited_before_and_after("Xbcde", "abcdE XbcdE YbcdE ZbcdE", Fate::Held)]
     #[case::same_line_edited_before("Xbcde", "Ybcde Xbcde Zbcde", Fate::Held)]
     #[case::beside_an_edit("Xbcde", "aBcde XBcde YBcde", Fate::Held)]
@@ -93,6 +132,8 @@ mod tests {
     #[case::reverted("Xbcde", "Xbcde !abcde Ybcde", Fate::Reverted)]
     #[case::reverted_beside_an_edit("Xbcde", "aBcde XBcde !aBcde", Fate::Reverted)]
     #[case::reverted_to_an_earlier_edit("Xbcde", "Ybcde Xbcde !Ybcde", Fate::Reverted)]
+    #[case::rolled_back_to_an_earlier_edit("Xbcde", "Ybcde Xbcde XbcdE YbcdE", Fate::Undone)]
+    #[case::backed_out_beside_a_later_edit("Xabcde", "Xabcde XAbcde Abcde", Fate::Undone)]
     #[case::put_back_by_hand("Xbcde", "Xbcde abcde Ybcde", Fate::Undone)]
     fn a_change_is_followed_through_the_base(
         #[case] lane: &str,
@@ -107,11 +148,11 @@ mod tests {
             )
         };
         let (old, new) = (text("abcde"), text(lane));
-        let (change, mut previous) = (Edit::between(&old, &new), old.clone());
+        let (mut likener, mut previous) = (Likener::new(&old, &new), old.clone());
         let versions = base.split(' ').map(|version| {
             let previous = std::mem::replace(&mut previous, text(version));
             (
-                liken(&change, &old, Some(&previous), &text(version)),
+                likener.liken(&previous, &text(version)),
                 version.starts_with('!'),
             )
         });

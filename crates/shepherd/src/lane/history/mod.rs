@@ -12,8 +12,8 @@ mod versions;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use authorship::Reflog;
-pub(crate) use dropped::DroppedCommit;
-pub(crate) use landed::Provenance;
+pub(crate) use dropped::{DroppedCommit, Keepers};
+pub(crate) use landed::{Landing, Provenance};
 pub(crate) use reverted::RevertedCommit;
 
 use crate::base::error::{Code, Error, Result};
@@ -21,7 +21,7 @@ use crate::base::git_path::GitPath;
 use crate::base::object_id::ObjectId;
 use crate::base::scheduler::Memo;
 use crate::base::text::MIB;
-use crate::git::{Ancestry, Diff, Merge, Object, Simulation, Store, Tip, advice};
+use crate::git::{Ancestry, Delta, Diff, Merge, Object, Simulation, Store, Tip, advice};
 use crate::lane::project::Base;
 
 /// A larger file is compared whole, and not line by line.
@@ -48,7 +48,7 @@ pub(crate) enum Standing {
     Integrated,
     Mergeable,
     Conflicting(Conflict),
-    /// The merge could not be simulated.
+    /// The clone lacks the objects that would tell.
     Unknown(Error),
 }
 
@@ -57,7 +57,7 @@ pub(crate) struct Conflict {
     pub with: Tip,
     /// Some conflicts name no path.
     pub paths: Vec<GitPath>,
-    /// Whether `with` lacks commits of its upstream, so that a lane should not merge it.
+    /// Whether the base and its upstream must be joined before a lane merges `with`.
     pub is_stale: bool,
 }
 
@@ -100,23 +100,43 @@ impl Historian {
     }
 
     /// `pushed` is the remote's copy of the lane's branch, to which review may have added commits.
-    pub fn history(
-        &self,
-        base: &Base,
-        head: ObjectId,
-        pushed: Option<ObjectId>,
-    ) -> Result<History> {
+    pub fn history(&self, base: &Base, head: ObjectId, pushed: Option<&Tip>) -> Result<History> {
         let mut history = self.against_either(base, head)?;
-        if let Some(pushed) =
-            pushed.filter(|it| *it != head && history.is_integrated() != Some(true))
-            && self.store.ancestry(head, pushed)? == Ancestry::Proven
+        let is_news = |it: &ObjectId| *it != head && *it != base.newest().commit;
+        if let Some(pushed) = pushed.filter(|it| is_news(&it.commit))
+            && history.is_integrated() != Some(true)
+            && self.has_landed_through(pushed, base, &history)?
         {
-            let reviewed = self.against_either(base, pushed)?;
-            if reviewed.standing == Standing::Integrated && !reviewed.changed.files.is_empty() {
-                history.standing = Standing::Integrated;
-            }
+            history.standing = Standing::Integrated;
         }
         Ok(history)
+    }
+
+    /// Whether the base has the `pushed` branch, and that still had the lane's work after review.
+    fn has_landed_through(&self, pushed: &Tip, base: &Base, lane: &History) -> Result<bool> {
+        let is_proven = |older, newer| Ok(self.store.ancestry(older, newer)? == Ancestry::Proven);
+        let is_integrated = |it: &History| it.standing == Standing::Integrated;
+        let prove = || -> Result<bool> {
+            if is_proven(pushed.commit, lane.head)? {
+                return Ok(false);
+            }
+            let reviewed = self.against_either(base, pushed.commit)?;
+            if !is_integrated(&reviewed) || reviewed.changed.files.is_empty() {
+                return Ok(false);
+            } else if !is_proven(lane.head, pushed.commit)? {
+                // Review rebased the branch.
+                return Ok(is_integrated(&self.against(pushed, lane.head)?));
+            }
+            let fates = self.fates_since(&lane.changed.files, lane.head, pushed.commit)?;
+            Ok(fate::has_landed(&fates, false))
+        };
+        prove().or_else(|it| {
+            if it.is_cancellation() {
+                Err(it)
+            } else {
+                Ok(false)
+            }
+        })
     }
 
     /// The paths in which two lanes conflict, if they do.
@@ -140,13 +160,18 @@ impl Historian {
     /// Where a base and its upstream have diverged, work that either holds counts, and so does a
     /// conflict with either.
     fn against_either(&self, base: &Base, head: ObjectId) -> Result<History> {
-        let upstream = self.against(base.newest(), head)?;
+        let mut upstream = self.against(base.newest(), head)?;
         if base.diverged().is_none() {
             return Ok(upstream);
         }
         let mut local = self.against(&base.own, head)?;
         if let Standing::Conflicting(conflict) = &mut local.standing {
             conflict.is_stale = true;
+        }
+        if let Standing::Conflicting(conflict) = &mut upstream.standing {
+            // The conflict may be the local branch's, and no lane is the place to resolve that.
+            conflict.is_stale =
+                (self.against(base.newest(), base.own.commit)?.conflict()).is_some();
         }
         let mut both = [upstream, local];
         let trouble = (both.iter().map(|it| it.standing.clone()))
@@ -170,9 +195,15 @@ impl Historian {
                 ),
             };
             let Some(&fork) = forks.first() else {
-                let base = base.name.short();
-                let message = format!("the lane shares no history with {base} in this clone");
-                return Err(Error::new(Code::NoCommonHistory, message));
+                let name = base.name.short();
+                let message = format!("the lane shares no history with {name} in this clone");
+                let problem = Error::new(Code::NoCommonHistory, message);
+                return Err(match self.store.ancestry(base.commit, head)? {
+                    Ancestry::Unproven => {
+                        problem.try_running(advice::unshallow(self.store.common_dir()))
+                    }
+                    _ => problem,
+                });
             };
             let mut history = History {
                 base: base.clone(),
@@ -184,7 +215,11 @@ impl Historian {
                 standing: Standing::Integrated,
             };
             if ahead > 0 {
-                history.standing = self.standing(&history, forks.len() > 1)?;
+                let fetch = advice::fetch_files(self.store.common_dir(), fork, [base.commit, head]);
+                history.standing = match self.standing(&history, forks.len() > 1) {
+                    Err(stop) if stop.is_cancellation() => return Err(stop),
+                    found => found.unwrap_or_else(|it| Standing::Unknown(it.try_running(fetch))),
+                };
             }
             Ok(history)
         })
@@ -201,32 +236,34 @@ impl Historian {
         } else if !is_criss_cross && !overlap::may_conflict(ours, &theirs) {
             (Standing::Mergeable, None)
         } else {
-            match self.merge(base, history.head) {
-                Ok(Merge::Clean(tree)) if tree == self.store.tree_of(base)? => {
-                    return Ok(Standing::Integrated);
-                }
-                Ok(Merge::Clean(tree)) => (Standing::Mergeable, Some(tree)),
-                Ok(Merge::Conflict(tree, paths)) => {
-                    let (with, is_stale) = (history.base.clone(), false);
-                    (
-                        Standing::Conflicting(Conflict {
-                            with,
-                            paths,
-                            is_stale,
-                        }),
-                        Some(tree),
-                    )
-                }
-                Err(stop) if stop.is_cancellation() => return Err(stop),
-                Err(problem) => {
-                    let tips = [base, history.head];
-                    let fetch = advice::fetch_files(self.store.common_dir(), history.fork, tips);
-                    (Standing::Unknown(problem.try_running(fetch)), None)
-                }
+            // Git calls it a conflict that a new file belongs in a folder that has moved.
+            let is_relocated = |path: &GitPath| {
+                let is_added = |object| {
+                    (contested.values()).any(|it| it.before.is_none() && it.after == object)
+                };
+                !ours.files.contains_key(path)
+                    && theirs.files.get(path).is_some_and(|it| is_added(it.after))
+            };
+            let (tree, paths) = match self.merge(base, history.head)? {
+                Merge::Clean(tree) => (tree, None),
+                Merge::Conflict(tree, paths) => (tree, Some(paths)),
+            };
+            let is_harmless = |paths: &Vec<_>| !paths.is_empty() && paths.iter().all(is_relocated);
+            if paths.as_ref().is_none_or(is_harmless) && tree == self.store.tree_of(base)? {
+                return Ok(Standing::Integrated);
             }
+            let conflict = paths.map(|paths| Conflict {
+                with: history.base.clone(),
+                paths,
+                is_stale: false,
+            });
+            (
+                conflict.map_or(Standing::Mergeable, Standing::Conflicting),
+                Some(tree),
+            )
         };
         // The base may have taken the work and changed it since, which only its log can show.
-        let is_untouched = |(path, delta): (&GitPath, &crate::git::Delta)| {
+        let is_untouched = |(path, delta): (&GitPath, &Delta)| {
             delta.before.is_some() && !theirs.files.contains_key(path)
         };
         if history.behind == 0 || contested.is_empty() || contested.iter().any(is_untouched) {
@@ -250,7 +287,18 @@ impl Historian {
                 Ok(Standing::Integrated)
             }
             Err(stop) if stop.is_cancellation() => Err(stop),
-            // A partial clone may lack old versions, and then nothing is proven.
+            // A partial clone may lack old versions. Work that landed and was edited since would
+            // conflict, so only a clean merge can be believed without them.
+            Err(problem) if standing != Standing::Mergeable => {
+                let may_be_renamed = |it| theirs.files.get(it).is_none_or(|it| it.after.is_none());
+                let paths = match contested.keys().any(may_be_renamed) {
+                    true => Vec::new(),
+                    false => Vec::from_iter(contested.keys().cloned()),
+                };
+                let fetch =
+                    advice::fetch_versions(self.store.common_dir(), history.fork, base, &paths);
+                Ok(Standing::Unknown(problem.try_running(fetch)))
+            }
             _ => Ok(standing),
         }
     }

@@ -37,11 +37,12 @@ impl Historian {
         uncommitted: &[&GitPath],
         top: &Path,
     ) -> Result<Vec<RevertedCommit>> {
+        let origin = reflog.origin().filter(|it| *it != history.fork);
         let changed = history
             .changed
             .files
             .iter()
-            .filter(|(_, it)| it.before.is_some());
+            .filter(|(_, it)| it.before.is_some() || origin.is_some());
         let mut versions: BTreeMap<_, _> = changed
             .map(|(path, it)| (path, Version::Committed(it.after)))
             .collect();
@@ -59,7 +60,7 @@ impl Historian {
             .store
             .log(history.fork, Range::Last(RECENT_COMMITS), &paths)?;
         // What the lane has taken in since its start is what a reset or a bad merge can undo.
-        let taken_in = match reflog.origin().filter(|it| *it != history.fork) {
+        let taken_in = match origin {
             Some(origin) => self
                 .store
                 .log(history.fork, Range::LineAfter(origin), &paths)?,

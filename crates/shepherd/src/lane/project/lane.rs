@@ -16,6 +16,8 @@ pub(crate) struct Lane {
     pub suspended_branch: Option<FullRef>,
     /// False for a lane whose provisioning failed before Git knew of the lane.
     pub is_registered: bool,
+    /// Whether the folder moved with the repository, and Git still lists the old path.
+    pub has_moved: bool,
     /// Why the lane may not be fully provisioned.
     pub incomplete: Option<Error>,
     /// The lane's name in a command: the branch if unambiguous, else the path.
@@ -26,12 +28,13 @@ pub(crate) struct Lane {
 }
 
 impl Lane {
-    pub(super) fn new(registration: Registration, is_main: bool) -> Self {
+    pub fn new(registration: Registration, is_main: bool) -> Self {
         Self {
             registration,
             is_main,
             suspended_branch: None,
             is_registered: true,
+            has_moved: false,
             incomplete: None,
             name: String::new(),
             record: None,

@@ -17,7 +17,7 @@ pub(crate) enum Leak {
     Bare,
     /// `core.worktree` names a linked lane, or a folder that is gone.
     Worktree(PathBuf),
-    /// `core.hooksPath` leads into a linked lane.
+    /// `core.hooksPath` leads into a linked lane, or into a folder that is gone, as a lane may be.
     HooksPath(PathBuf),
 }
 
@@ -44,11 +44,14 @@ impl Leak {
                 )
             }
             Self::HooksPath(path) => {
-                let path = display_path(path);
+                let effect = match path.exists() {
+                    true => "so every lane runs one lane's hooks",
+                    false => "which does not exist, so no lane runs hooks",
+                };
                 (
                     "core.hooksPath",
                     None,
-                    format!("is {path}, so every lane runs one lane's hooks"),
+                    format!("is {}, {effect}", display_path(path)),
                 )
             }
         };
@@ -65,6 +68,7 @@ pub(super) fn find(settings: CoreSettings, lanes: &[Lane], common_dir: &Path) ->
         let around = super::innermost(lanes, &path);
         around.is_some_and(|it| !it.is_main) || path.starts_with(common_dir.join("worktrees"))
     };
+    let is_orphan = |path: &Path| path.parent().is_some_and(|it| !it.exists());
     let worktree = settings.worktree.map(|it| common_dir.join(it));
     let leaks = [
         (settings.is_bare && has_main).then_some(Leak::Bare),
@@ -73,7 +77,7 @@ pub(super) fn find(settings: CoreSettings, lanes: &[Lane], common_dir: &Path) ->
             .map(Leak::Worktree),
         (settings
             .hooks_path
-            .filter(|it| it.is_absolute() && is_a_lanes(it)))
+            .filter(|it| it.is_absolute() && (is_a_lanes(it) || is_orphan(it))))
         .map(Leak::HooksPath),
     ];
     leaks.into_iter().flatten().collect()

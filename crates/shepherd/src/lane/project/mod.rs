@@ -5,6 +5,7 @@ mod incomplete;
 mod lane;
 mod leaks;
 mod ledgers;
+mod moved;
 mod recording;
 
 use std::path::{Path, PathBuf};
@@ -22,7 +23,7 @@ use crate::base::fs::{self, Lock};
 use crate::base::home::{self, Home};
 use crate::base::logging::Timer;
 use crate::base::text::{ShellCommand, first_few};
-use crate::git::{Branches, Git, Registration, Repository, Store, advice};
+use crate::git::{Branches, Git, Registration, Repository, Store};
 use crate::inspect::identity;
 
 pub(crate) struct Project {
@@ -61,6 +62,11 @@ impl Project {
                 if let Some(main) = found.find(|repo| !repo.is_linked()) {
                     lane.registration.path = main.top().to_owned();
                 }
+            }
+            if !lane.path().exists()
+                && let Some(folder) = moved::find(lane.path(), store.common_dir())
+            {
+                (lane.registration.path, lane.has_moved) = (folder, true);
             }
             if lane.branch().is_none() {
                 lane.suspended_branch = store.suspended_branch(lane.path());
@@ -155,19 +161,7 @@ impl Project {
         if let Some(problem) = lane.incomplete.as_ref().filter(|_| !lane.is_registered) {
             return Err(problem.clone());
         }
-        if lane.registration.prunable && !fs::exists(lane.path())? {
-            let message = "the folder is gone; if it moved, run `git worktree repair` there";
-            let forget = advice::forget_worktree(self.repository(), lane.path());
-            let command = match lane.registration.head.filter(|_| lane.branch().is_none()) {
-                Some(detached) => {
-                    advice::keep_on_branch(self.repository(), detached).and_then(forget)
-                }
-                None => forget,
-            };
-            return Err(Error::new(Code::NotAWorktree, message)
-                .at(lane.path())
-                .try_running(command));
-        }
+        self.check_linked(lane)?;
         let repo = self.discover(lane.path())?;
         identity::check_top_level(&repo, lane.path())?;
         identity::check_common_dir(&repo, self.store.common_dir())?;

@@ -24,6 +24,8 @@ pub(crate) struct Facts {
     pub is_base: bool,
     /// Whether its branch is one that lanes land in, where nobody should be told to commit.
     pub is_shared_branch: bool,
+    /// Whether another lane's ledger names its branch as base or target.
+    pub is_base_of_others: bool,
     pub base: Option<Tip>,
     pub history: Option<History>,
     /// A conflict with the ledger's target, where that is not the base.
@@ -31,6 +33,8 @@ pub(crate) struct Facts {
     /// Looked at only for a lane that is ready.
     pub target: Option<Target>,
     pub has_landed: Option<bool>,
+    /// Whether it has landed from a detached HEAD that no branch or tag holds.
+    pub is_head_unheld: bool,
     /// Whether its branch is on a remote, or once was.
     pub is_published: bool,
     pub unpushed: Option<usize>,
@@ -90,11 +94,13 @@ impl Facts {
             checkout: Checkout::default(),
             is_base: false,
             is_shared_branch: false,
+            is_base_of_others: false,
             base: None,
             history: None,
             target_conflict: None,
             target: None,
             has_landed: None,
+            is_head_unheld: false,
             is_published: false,
             unpushed: None,
             gone_upstream: None,

@@ -9,10 +9,10 @@ use crate::base::error::{Problems, Result};
 use crate::base::logging::Timer;
 use crate::base::object_id::ObjectId;
 use crate::base::scheduler::Memo;
-use crate::git::{ReflogEntry, Repository, Store, Tip};
+use crate::git::{Branches, Range, ReflogEntry, Repository, Store, Tip};
 use crate::inspect::{self, Baseline, Change, Verdict};
 use crate::lane::evidence::{Content, Evidence, Receipts, RequiredChecks};
-use crate::lane::history::{Historian, History, Provenance, Reflog, Standing};
+use crate::lane::history::{Historian, History, Landing, Provenance, Reflog, Standing};
 use crate::lane::project::{Base, Lane, Project};
 use crate::lane::records::Field;
 
@@ -114,7 +114,11 @@ impl<'a> Board<'a> {
             .filter(|_| base.is_some())
             .and_then(|head| problems.note(self.history(lane, head)));
         if let Some((target, head)) = target.as_ref().zip(head) {
-            let history = problems.note(self.historian.history(target, head, self.pushed(lane)));
+            let history = problems.note(self.historian.history(
+                target,
+                head,
+                self.pushed(lane).as_ref(),
+            ));
             facts.target_conflict = history.and_then(|it| it.conflict().cloned());
         }
         if let Some(Standing::Unknown(problem)) = facts.history.as_ref().map(|it| &it.standing) {
@@ -132,11 +136,12 @@ impl<'a> Board<'a> {
             .as_ref()
             .is_some_and(|it| lane.own_branch() == Some(&it.own.name));
         facts.is_shared_branch = facts.is_base || self.is_shared_branch(lane);
+        facts.is_base_of_others = self.is_base_of_others(lane);
         facts.scope = Scope::of(lane, &facts.verdict, facts.history.as_ref());
         facts.problems = problems.0;
 
         if detail == Detail::Everything {
-            let store = opened.map_or(&self.project.store, |(repo, _)| repo);
+            let store = opened.map(|(repo, _)| &**repo);
             self.add_remote_state(&mut facts);
             self.add_past(&mut facts, store, base.as_ref());
             self.add_lane_conflicts(&mut facts);
@@ -150,11 +155,20 @@ impl<'a> Board<'a> {
     /// Whether the target has all that the lane's branch holds, so that deleting it loses nothing.
     pub fn is_spent(&self, lane: &Lane, head: ObjectId) -> Result<bool> {
         let target = self.project.target_of(lane)?;
-        let history = self.historian.history(&target, head, self.pushed(lane))?;
+        let history = self
+            .historian
+            .history(&target, head, self.pushed(lane).as_ref())?;
         let is_target = lane.own_branch() == Some(&target.own.name) || self.is_shared_branch(lane);
-        Ok(!is_target
-            && (history.ahead == 0
-                || self.has_landed(lane, &history, &self.reflog(lane, &self.project.store)?)?))
+        if is_target || self.is_base_of_others(lane) {
+            return Ok(false);
+        }
+        let repo = self.project.open_lane(lane).ok();
+        let reflog = Reflog::read(&self.project.store, repo.as_deref(), lane.own_branch())?;
+        Ok(match self.landing(lane, &history, &reflog)? {
+            Landing::Landed => true,
+            Landing::Unproven => history.ahead == 0,
+            Landing::TakenBack | Landing::Superseded => false,
+        })
     }
 
     pub(super) fn inspection(&self, lane: &Lane) -> Arc<Inspection> {
@@ -227,11 +241,21 @@ impl<'a> Board<'a> {
     fn is_shared_branch(&self, lane: &Lane) -> bool {
         let default = self.bases.get(None, || self.project.base(None));
         default.is_ok_and(|it| lane.own_branch() == Some(&it.own.name))
+            || lane.own_branch().is_some_and(Branches::is_usual_default)
     }
 
-    fn pushed(&self, lane: &Lane) -> Option<ObjectId> {
-        let copy = self.project.branches().ok()?.remote_copy(lane.branch()?);
-        copy.map(|it| it.commit)
+    fn is_base_of_others(&self, lane: &Lane) -> bool {
+        let others = (self.project.lanes.iter()).filter(|it| it.path() != lane.path());
+        let names =
+            others.flat_map(|it| [Field::BaseRef, Field::Target].map(|name| it.field(name)));
+        names.flatten().any(|name| {
+            let base = (self.bases).get(Some(name.to_owned()), || self.project.base(Some(name)));
+            base.is_ok_and(|it| lane.own_branch() == Some(&it.own.name))
+        })
+    }
+
+    fn pushed(&self, lane: &Lane) -> Option<Tip> {
+        self.project.branches().ok()?.pushed(lane.branch()?)
     }
 
     fn is_published(&self, lane: &Lane) -> bool {
@@ -243,7 +267,7 @@ impl<'a> Board<'a> {
         self.histories.get((lane.path().to_owned(), head), || {
             let _timer = Timer::of_phase("history", lane.path());
             self.historian
-                .history(&self.base_of(lane)?, head, self.pushed(lane))
+                .history(&self.base_of(lane)?, head, self.pushed(lane).as_ref())
         })
     }
 
@@ -267,9 +291,7 @@ impl<'a> Board<'a> {
     }
 
     fn add_remote_state(&self, facts: &mut Facts) {
-        let gone = |branches: &crate::git::Branches| {
-            branches.gone_upstream(facts.lane.own_branch()?).cloned()
-        };
+        let gone = |branches: &Branches| branches.gone_upstream(facts.lane.own_branch()?).cloned();
         facts.gone_upstream = self.project.branches().ok().map(gone);
         facts.is_published = self.is_published(&facts.lane);
         facts.unpushed = facts
@@ -278,40 +300,43 @@ impl<'a> Board<'a> {
     }
 
     /// `store` is the lane's own, which has the reflog of a detached HEAD.
-    fn add_past(&self, facts: &mut Facts, store: &Store, base: Option<&Base>) {
+    fn add_past(&self, facts: &mut Facts, store: Option<&Store>, base: Option<&Base>) {
         let _timer = Timer::of_phase("reflog", facts.lane.path());
-        let stashes = self.stashes_on(facts.lane.own_branch());
+        let reflog = Reflog::read(&self.project.store, store, facts.lane.own_branch());
+        let stashes = self.stashes_on(facts.lane.own_branch(), reflog.as_ref().ok());
         facts.stashes = stashes.as_ref().ok().map(Vec::len);
         facts.notices.extend(stashes.into_iter().flatten());
-        let (Some(history), Some(base), Ok(reflog)) =
-            (&facts.history, base, self.reflog(&facts.lane, store))
-        else {
+        let (Some(history), Some(base), Ok(reflog)) = (&facts.history, base, reflog) else {
             return;
         };
         facts.has_landed = match history.is_integrated() {
             _ if facts.is_base || facts.lane.suspended_branch.is_some() => Some(false),
-            Some(true) => self.has_landed(&facts.lane, history, &reflog).ok(),
+            Some(true) => {
+                let landing = self.landing(&facts.lane, history, &reflog).ok();
+                facts
+                    .notices
+                    .extend(landing.and_then(|it| Notice::of_landing(it, history)));
+                landing.map(|it| it == Landing::Landed)
+            }
             not_integrated => not_integrated,
         };
+        if facts.has_landed == Some(true) && facts.lane.branch().is_none() {
+            let unheld =
+                (self.project.store).log(history.head, Range::Unheld(&[history.base.commit]), &[]);
+            facts.is_head_unheld = unheld.is_ok_and(|it| !it.is_empty());
+        }
         let notices = self.history_notices(facts, base, &reflog, facts.lane.path());
         facts.notices.extend(notices);
     }
 
-    fn reflog(&self, lane: &Lane, store: &Store) -> Result<Reflog> {
-        match lane.own_branch() {
-            Some(branch) => store.reflog(Some(branch)).map(Reflog::of_branch),
-            None if std::ptr::eq(store, &self.project.store) => Ok(Reflog::default()),
-            None => store.reflog(None).map(Reflog::of_detached_head),
-        }
-    }
-
-    fn has_landed(&self, lane: &Lane, history: &History, reflog: &Reflog) -> Result<bool> {
+    fn landing(&self, lane: &Lane, history: &History, reflog: &Reflog) -> Result<Landing> {
+        let branches = self.project.branches().ok().zip(lane.own_branch());
         let provenance = Provenance {
             reflog,
-            is_published: self.is_published(lane),
+            copy: branches.and_then(|(branches, branch)| branches.tracked_copy(branch)),
             recorded_start: lane.field(Field::BaseSha).and_then(|it| it.parse().ok()),
         };
-        self.historian.has_landed(history, &provenance)
+        self.historian.landing(history, &provenance)
     }
 
     fn add_lane_conflicts(&self, facts: &mut Facts) {

@@ -21,7 +21,7 @@ pub(crate) use observation::Observation;
 pub(crate) use readiness::{Action, Obstacle, Readiness};
 pub(crate) use report::Report;
 pub(crate) use scope::Scope;
-pub(crate) use target::Target;
+pub(crate) use target::{Target, obstruction};
 pub(crate) use wording::{Spelling, conflict_with};
 
 use crate::lane::project::Base;

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use super::{Board, Facts, Operation};
 use crate::base::error::{Error, Result};
 use crate::base::refname::FullRef;
-use crate::git::{ReflogEntry, Tip};
-use crate::lane::history::{DroppedCommit, Reflog, RevertedCommit};
+use crate::git::{Ancestry, ReflogEntry, Tip};
+use crate::inspect::ChangeKind;
+use crate::lane::history::{DroppedCommit, History, Keepers, Landing, Reflog, RevertedCommit};
 use crate::lane::project::{Base, Leak, Upstream};
 
 #[derive(Clone, Debug)]
@@ -16,6 +17,10 @@ pub(crate) enum Notice {
     RevertsBase(RevertedCommit),
     /// The lane's work is not proven to have landed, and its pushed branch has been deleted.
     UpstreamGone(FullRef),
+    /// The base, by this name, merged the lane's commits and has undone them.
+    TakenBack(FullRef),
+    /// The base has an earlier version of the lane's work, and a merge would not bring the rest.
+    Superseded(FullRef),
     ConflictUnknown {
         lane: String,
         cause: Error,
@@ -30,6 +35,17 @@ pub(crate) enum Notice {
     },
 }
 
+impl Notice {
+    /// Why a lane with nothing to merge has not landed, if it has work.
+    pub(super) fn of_landing(landing: Landing, history: &History) -> Option<Self> {
+        match landing {
+            Landing::TakenBack => Some(Self::TakenBack(history.base.name.clone())),
+            Landing::Superseded => Some(Self::Superseded(history.base.name.clone())),
+            Landing::Landed | Landing::Unproven => None,
+        }
+    }
+}
+
 impl Board<'_> {
     pub(super) fn project_notices(&self, base: Option<&Base>) -> Vec<Notice> {
         let file = self.project.store.shared_config_file();
@@ -40,15 +56,32 @@ impl Board<'_> {
         });
         let diverged = base.and_then(|base| {
             let (branch, upstream) = (base.own.clone(), base.diverged()?.clone());
-            Some(Notice::BaseDiverged { branch, upstream })
+            // In a shallow clone, the commits that join the two may only be missing.
+            let (store, ours, theirs) = (&self.project.store, branch.commit, upstream.tip.commit);
+            let is_cut = store.ancestry(ours, theirs) == Ok(Ancestry::Unproven)
+                && store
+                    .merge_bases(ours, theirs)
+                    .is_ok_and(|it| it.is_empty());
+            (!is_cut).then_some(Notice::BaseDiverged { branch, upstream })
         });
         leaks.chain(diverged).collect()
     }
 
-    pub(super) fn stashes_on(&self, branch: Option<&FullRef>) -> Result<Vec<Notice>> {
+    pub(super) fn stashes_on(
+        &self,
+        branch: Option<&FullRef>,
+        reflog: Option<&Reflog>,
+    ) -> Result<Vec<Notice>> {
         let stashes = self.stashes.get_or_init(|| self.project.store.stashes());
+        let is_vacant =
+            |name: &FullRef| (self.project.branches()).is_ok_and(|it| it.tip(name).is_none());
+        let former = reflog
+            .into_iter()
+            .flat_map(Reflog::former_names)
+            .filter(is_vacant);
+        let names = Vec::from_iter(branch.cloned().into_iter().chain(former));
         let is_ours = |stash: &&ReflogEntry| {
-            branch.is_some_and(|it| stashed_on(&stash.subject) == it.branch_name())
+            (names.iter()).any(|it| stashed_on(&stash.subject) == it.branch_name())
         };
         let ours = stashes
             .as_ref()
@@ -74,9 +107,19 @@ impl Board<'_> {
         else {
             return notices;
         };
-        let tips = base.tips().into_iter().map(|it| it.commit);
-        let holders: Vec<_> = [history.head].into_iter().chain(tips).collect();
-        let dropped = self.historian.dropped_commits(reflog, &holders, top);
+        let stash = |notice: &Notice| match notice {
+            Notice::Stash(it) => Some(it.commit),
+            _ => None,
+        };
+        let staged = (facts.verdict.changes().iter()).filter(|it| it.kind == ChangeKind::Staged);
+        let keepers = Keepers {
+            head: history.head,
+            base,
+            stashes: facts.notices.iter().filter_map(stash).collect(),
+            staged: staged.map(|it| &it.exact_path).collect(),
+            top,
+        };
+        let dropped = self.historian.dropped_commits(reflog, &keepers);
         notices.extend(dropped.into_iter().flatten().map(Notice::DroppedCommit));
 
         if facts.has_landed != Some(true) && facts.operation().is_none() {

@@ -1,6 +1,9 @@
 //! Decides what keeps a lane from landing, and what to do next. Nothing here does I/O.
 
-use super::{Facts, Scope, Target};
+#[cfg(test)]
+mod tests;
+
+use super::{Facts, Notice, Scope, Target};
 use crate::base::error::Error;
 use crate::base::git_path::GitPath;
 use crate::base::object_id::ObjectId;
@@ -67,6 +70,8 @@ pub(crate) enum Action {
     Verify,
     /// Land or, if the target is not open, take the step that opens it.
     Land(Target),
+    /// Show why the lane is locked. Only whoever locked it should unlock it.
+    ShowLock,
     Remove,
 }
 
@@ -79,7 +84,7 @@ pub(crate) fn decide(facts: &Facts) -> Readiness {
             Some(review)
         }
         (Some((_, action)), _) => Some(action.clone().unwrap_or_else(details)),
-        _ if facts.has_landed == Some(true) && !facts.lane.is_main => Some(Action::Remove),
+        _ if facts.has_landed == Some(true) => removal(facts),
         _ if is_ready && !facts.is_shared_branch => facts
             .target
             .clone()
@@ -166,6 +171,14 @@ fn review_first(facts: &Facts) -> Option<Action> {
     })
 }
 
+fn removal(facts: &Facts) -> Option<Action> {
+    let is_needed = facts.lane.is_main || facts.is_shared_branch || facts.is_base_of_others;
+    (!is_needed).then_some(match facts.lane.registration.lock {
+        Some(_) => Action::ShowLock,
+        None => Action::Remove,
+    })
+}
+
 fn conflict(facts: &Facts, conflict: &Conflict) -> (Obstacle, Option<Action>) {
     let may_merge = !conflict.is_stale && !facts.is_shared_branch && facts.operation().is_none();
     let merge = may_merge.then_some(Action::Merge(conflict.with.commit));
@@ -184,7 +197,11 @@ fn save_work(facts: &Facts, may_be_hidden: bool) -> Action {
                 ChangeKind::Conflicted | ChangeKind::NestedRepository
             )
     };
-    if facts.is_shared_branch {
+    let undoes_the_base = |notice: &Notice| matches!(notice, Notice::RevertsBase(it) if changes.iter().any(|change| it.paths.contains(&change.exact_path)));
+    if facts.is_shared_branch
+        || facts.is_base_of_others
+        || facts.notices.iter().any(undoes_the_base)
+    {
         return if may_be_hidden {
             Action::ShowDetails(facts.lane.name.clone())
         } else {

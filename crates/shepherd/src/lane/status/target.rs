@@ -1,10 +1,13 @@
 //! Whether the branch that a lane is meant for can take a landing now.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::Board;
+use crate::base::error::Result;
+use crate::base::fs;
+use crate::base::git_path::GitPath;
 use crate::base::refname::FullRef;
-use crate::git::Tip;
+use crate::git::{Diff, Tip};
 use crate::lane::project::{Base, Upstream};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +30,8 @@ pub(crate) enum Target {
     Occupied {
         lane: String,
     },
+    /// The branch is behind, and a fast-forward needs the place of this untracked or ignored file.
+    Obstructed(PathBuf),
     /// Only a remote has the branch.
     RemoteOnly(FullRef),
     /// A tag, for one.
@@ -64,6 +69,13 @@ impl Board<'_> {
         match base.newer.clone() {
             Some(Upstream { tip: upstream, .. }) => {
                 let checkout = holder.map(|it| it.path().to_owned());
+                let obstruction = checkout.as_deref().and_then(|top| {
+                    let update = self.project.store.diff(base.own.commit, upstream.commit);
+                    obstruction(top, &update.ok()?).ok()?
+                });
+                if let Some(path) = obstruction {
+                    return Target::Obstructed(path);
+                }
                 Target::Behind {
                     branch,
                     upstream,
@@ -75,4 +87,22 @@ impl Board<'_> {
             },
         }
     }
+}
+
+/// The first file in the checkout at `top` that Git does not track, and whose place `update` needs.
+pub(crate) fn obstruction(top: &Path, update: &Diff) -> Result<Option<PathBuf>> {
+    let added = update.files.iter().filter(|(_, it)| it.before.is_none());
+    for (path, _) in added {
+        for place in path.with_folders().map(GitPath::from) {
+            let is_tracked = update.removed_folders.contains(&place)
+                || (update.files.get(&place)).is_some_and(|delta| delta.before.is_some());
+            if is_tracked {
+                break;
+            }
+            if fs::look(&top.join(&place))?.is_some_and(|it| place == *path || !it.is_dir()) {
+                return Ok(Some(top.join(place)));
+            }
+        }
+    }
+    Ok(None)
 }

@@ -116,7 +116,14 @@ impl LaneStatus {
                 };
                 shepherd(["land", name]).args(into)
             }),
-            Action::Remove => shepherd(["worktree", "remove", name]),
+            Action::ShowLock => advice::list_worktrees(folder),
+            Action::Remove => {
+                let remove = shepherd(["worktree", "remove", name]);
+                match facts.head.filter(|_| facts.is_head_unheld) {
+                    Some(head) => advice::keep_on_branch(folder, head).and_then(remove),
+                    None => remove,
+                }
+            }
         };
         command.to_string()
     }
@@ -139,6 +146,9 @@ impl Target {
                 advice::compare(folder, branch.commit, upstream.commit)
             }
             Self::Occupied { lane } => shepherd(["status", lane]),
+            Self::Obstructed(path) => ShellCommand::new("ls")
+                .args(["-ld", "--"])
+                .arg(spelling.of(path)),
             Self::RemoteOnly(remote) => {
                 let (_, name) = remote.short().split_once('/')?;
                 advice::create_tracking_branch(folder, name, remote)
@@ -185,6 +195,22 @@ impl Notice {
                 ),
                 None,
             ),
+            Self::TakenBack(base) => (
+                Code::NotLanded,
+                format!(
+                    "{} merged this work, and has undone it; merging again would change nothing",
+                    base.short()
+                ),
+                None,
+            ),
+            Self::Superseded(base) => (
+                Code::NotLanded,
+                format!(
+                    "{} has work that the lane has since taken out; a merge would not remove it",
+                    base.short()
+                ),
+                None,
+            ),
             Self::ConflictUnknown { lane, cause } => (
                 Code::ConflictUnknown,
                 format!("cannot try a merge with {lane}: {cause}"),
@@ -196,7 +222,7 @@ impl Notice {
                 (
                     Code::BaseDiverged,
                     format!(
-                        "{local} and {remote} have diverged, with {own} and {gained} of their own"
+                        "{local} and {remote} have diverged: {local} is {own} ahead and {gained} behind"
                     ),
                     Some(advice::compare(folder, branch.commit, upstream.tip.commit)),
                 )

@@ -84,7 +84,7 @@ fn commits(facts: &Facts) -> String {
     if facts.has_landed == Some(true) {
         summary += &format!(", {}", paint(GOOD, "landed"));
     } else if history.is_integrated() == Some(true) {
-        summary += &format!(", {}", paint(GOOD, "nothing left to land"));
+        summary += &format!(", {}", paint(PLAIN, "nothing to merge"));
     }
     let files =
         history
