@@ -55,6 +55,43 @@ pub fn actions() -> impl Strategy<Value = Vec<Step>> {
     prop_oneof![4 => edit, 1 => setting.prop_map(|step| vec![step])]
 }
 
+/// A change to what Git ignores or converts, or to the folders that it searches.
+pub fn surroundings() -> impl Strategy<Value = Vec<Step>> {
+    let write = |paths, texts| {
+        (one_of(paths), one_of(texts)).prop_map(|(path, text)| Step::Write {
+            path,
+            text,
+            keep_mtime: false,
+        })
+    };
+    const IGNORE_FILES: &[&str] = &[
+        ".gitignore",
+        "src/.gitignore",
+        "new/.gitignore",
+        "{main}/.git/info/exclude",
+    ];
+    const ATTRIBUTE_FILES: &[&str] = &[
+        ".gitattributes",
+        "src/.gitattributes",
+        "{main}/.git/info/attributes",
+    ];
+    const NEW_FILES: &[&str] = &[
+        "x.log",
+        "src/x.log",
+        "new/x.log",
+        "new/deep/y",
+        "new/deep/er/z",
+        "src/.git/x",
+    ];
+    let step = prop_oneof![
+        3 => write(IGNORE_FILES, &["*.log\n", "deep/\n", "*\n", "!x.log\n", ""]),
+        2 => write(ATTRIBUTE_FILES, &["* text\n", "* -text\n", "* text=auto eol=crlf\n", "* ident\n"]),
+        4 => write(NEW_FILES, &["one\n", "two\n"]),
+        1 => config(&[("core.autocrlf", "true"), ("core.excludesFile", "run.sh")]),
+    ];
+    step.prop_map(|step| vec![step])
+}
+
 /// One file's committed text, the rules that come into force later, and its text on disk.
 pub fn conversions() -> impl Strategy<Value = Vec<Step>> {
     const TEXTS: &[&str] = &[

@@ -1,6 +1,7 @@
 //! What any program needs. Nothing here knows of lanes.
 
 pub(crate) mod bundled;
+pub(crate) mod cache;
 pub(crate) mod context;
 pub(crate) mod diagnostic;
 pub(crate) mod error;
@@ -15,5 +16,6 @@ pub(crate) mod process;
 pub(crate) mod progress;
 pub(crate) mod refname;
 pub(crate) mod scheduler;
+pub(crate) mod stamp;
 pub(crate) mod template;
 pub(crate) mod text;

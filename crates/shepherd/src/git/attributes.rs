@@ -1,6 +1,6 @@
 //! Asks which attribute and ignore rules apply to a path.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
@@ -14,6 +14,15 @@ use crate::base::git_path::GitPath;
 
 pub(super) const ATTRIBUTE_FILES: &str = ":(glob)**/.gitattributes";
 
+/// What the attributes say about a file's line ends.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct LineEndRule {
+    /// Git may normalise them whatever the file and the index hold.
+    pub may_be_forced: bool,
+    /// Git surely turns CRLF into LF, if the file is plainly text and its blob has no CR.
+    pub normalises_text: bool,
+}
+
 impl Repository {
     /// Tracked paths that mention a filter, `ident` or an encoding, in index order.
     pub fn converted_paths(&self) -> Result<Listing<GitPath>> {
@@ -24,11 +33,10 @@ impl Repository {
             .list(parse_path)
     }
 
-    /// Those of `paths` whose line ends Git may normalise whatever the file and the index hold.
-    pub fn forced_text_paths<'a>(
+    pub fn line_end_rules<'a>(
         &self,
         paths: impl Iterator<Item = &'a GitPath>,
-    ) -> Result<HashSet<GitPath>> {
+    ) -> Result<HashMap<GitPath, LineEndRule>> {
         let mut answers = self
             .literal("check-attr")
             .args(["--stdin", "-z", "text", "crlf", "eol"])
@@ -38,10 +46,21 @@ impl Repository {
         let (rows, []) = fields.as_chunks::<9>() else {
             return Err(unexpected("check-attr", &fields.concat()));
         };
-        let forced = rows
-            .iter()
-            .filter(|[_, _, text, _, _, crlf, _, _, eol]| forces_text(text, crlf, eol));
-        Ok(forced.map(|[path, ..]| path.clone()).collect())
+        let rule = |[path, _, text, _, _, crlf, _, _, eol]: &[GitPath; 9]| {
+            let normalises_text = matches!(
+                (&text[..], &crlf[..], &eol[..]),
+                (b"auto", b"unspecified", _)
+                    | (b"set" | b"unspecified", b"unspecified", b"lf" | b"crlf")
+            );
+            (
+                path.clone(),
+                LineEndRule {
+                    may_be_forced: forces_text(text, crlf, eol),
+                    normalises_text,
+                },
+            )
+        };
+        Ok(rows.iter().map(rule).collect())
     }
 
     /// Those of `paths` that an ignore rule covers.

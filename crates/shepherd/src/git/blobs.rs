@@ -47,7 +47,7 @@ impl Store {
             return Ok(());
         }
         let batch = self
-            .query("cat-file")
+            .query_by_ids("cat-file")
             .args(["--batch=%(objectsize)", "--buffer"]);
         stream(batch.lines(ids.iter().map(ObjectId::to_string)), |output| {
             let mut output = BufReader::new(output);

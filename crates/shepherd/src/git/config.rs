@@ -52,6 +52,11 @@ impl Store {
         Ok(settings)
     }
 
+    /// Whether a setting changes how text files are merged.
+    pub fn has_merge_settings(&self) -> Result<bool> {
+        Ok(!matching(self.query("config"), r"^merge\.(default|renormalize)$")?.is_empty())
+    }
+
     pub fn shared_config_file(&self) -> PathBuf {
         self.common_dir().join("config")
     }
@@ -72,10 +77,10 @@ impl Store {
 }
 
 /// A key, and its value if it has one.
-type Setting = (Vec<u8>, Option<Vec<u8>>);
+pub(super) type Setting = (Vec<u8>, Option<Vec<u8>>);
 
-/// The settings whose keys match `pattern`, in Git's order of reading.
-fn matching(config: Invocation, pattern: &str) -> Result<Vec<Setting>> {
+/// The settings whose keys match `pattern`, in the order in which Git reads them.
+pub(super) fn matching(config: Invocation, pattern: &str) -> Result<Vec<Setting>> {
     let parse = |setting: &[u8]| {
         let mut parts = setting.splitn(2, |byte| *byte == b'\n').map(<[u8]>::to_vec);
         Ok((parts.next().unwrap_or_default(), parts.next()))

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::listing::Malformed;
@@ -9,7 +10,7 @@ use crate::base::error::Result;
 use crate::base::git_path::GitPath;
 use crate::base::object_id::ObjectId;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, BorshSerialize, BorshDeserialize)]
 pub(crate) enum FileMode {
     Regular,
     Executable,
@@ -44,7 +45,9 @@ impl FileMode {
 }
 
 /// What Git stores for one path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, BorshSerialize, BorshDeserialize,
+)]
 #[serde(try_from = "String")]
 pub(crate) struct Object {
     pub mode: FileMode,
@@ -83,7 +86,7 @@ impl TryFrom<String> for Object {
 }
 
 /// A mark that tells Git not to look at a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, BorshSerialize, BorshDeserialize)]
 pub(crate) enum IndexFlag {
     AssumeUnchanged,
     SkipWorktree,
@@ -98,7 +101,7 @@ impl IndexFlag {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub(crate) struct IndexEntry {
     pub path: GitPath,
     pub object: Object,

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::entry::{parse_path, parse_tree_entry};
 use super::invocation::unexpected;
+use super::listing::Malformed;
 use super::{FileMode, Listing, Object, Store, TreeEntry};
 use crate::base::error::Result;
 use crate::base::git_path::GitPath;
@@ -35,7 +36,7 @@ pub(crate) struct Diff {
 impl Store {
     pub fn ancestry(&self, ancestor: ObjectId, descendant: ObjectId) -> Result<Ancestry> {
         let question = self
-            .query("merge-base")
+            .query_by_ids("merge-base")
             .arg("--is-ancestor")
             .ids([ancestor, descendant]);
         Ok(if ancestor == descendant || question.ask(1)?.is_some() {
@@ -50,7 +51,7 @@ impl Store {
     /// The best common ancestors: none for unrelated histories, several after criss-cross merges.
     pub fn merge_bases(&self, left: ObjectId, right: ObjectId) -> Result<Vec<ObjectId>> {
         match self
-            .query("merge-base")
+            .query_by_ids("merge-base")
             .arg("--all")
             .ids([left, right])
             .ask(1)?
@@ -64,7 +65,7 @@ impl Store {
     pub fn divergence(&self, left: ObjectId, right: ObjectId) -> Result<(usize, usize)> {
         let range = format!("{left}...{right}");
         let count = self
-            .query("rev-list")
+            .query_by_ids("rev-list")
             .args(["--left-right", "--count", &range, "--"]);
         count.run()?.parse(|text| {
             let (left, right) = text.split_once('\t')?;
@@ -75,12 +76,21 @@ impl Store {
     /// How many commits of `head` none of the `holders` has.
     pub fn count_beyond(&self, head: ObjectId, holders: &[ObjectId]) -> Result<usize> {
         let count = self
-            .query("rev-list")
+            .query_by_ids("rev-list")
             .arg("--count")
             .ids([head])
             .arg("--not");
         let count = count.ids(holders.iter().copied()).arg("--");
         count.run()?.parse(|text| text.parse().ok())
+    }
+
+    /// The commits of `head` that `holder` lacks.
+    pub fn commits_beyond(&self, head: ObjectId, holder: ObjectId) -> Result<Vec<ObjectId>> {
+        let list = self
+            .query_by_ids("rev-list")
+            .args([&format!("{holder}..{head}"), "--"]);
+        list.list_lines(|line| ObjectId::from_hex(line).ok_or(Malformed))?
+            .collect()
     }
 
     /// The commit that a revision such as `HEAD~2` names, if any.
@@ -96,7 +106,7 @@ impl Store {
 
     pub fn tree_of(&self, commit: ObjectId) -> Result<ObjectId> {
         let peel = self
-            .query("rev-parse")
+            .query_by_ids("rev-parse")
             .args(["--verify", &format!("{commit}^{{tree}}")]);
         peel.run()?.parse(|text| text.parse().ok())
     }
@@ -109,7 +119,7 @@ impl Store {
     /// What `commit` has at exactly this path.
     pub fn object_in(&self, commit: ObjectId, path: &str) -> Result<Option<Object>> {
         let list = self
-            .query("ls-tree")
+            .query_by_ids("ls-tree")
             .env("GIT_LITERAL_PATHSPECS", "1")
             .args(["-z", "--full-tree"]);
         let entries: Vec<TreeEntry> = list
@@ -121,7 +131,7 @@ impl Store {
     }
 
     pub fn diff(&self, before: ObjectId, after: ObjectId) -> Result<Diff> {
-        diff_through(self.query("diff-tree"), before, after, None)
+        diff_through(self.query_by_ids("diff-tree"), before, after, None)
     }
 }
 

@@ -26,9 +26,8 @@ impl Repository {
             .list(parse_index_entry)
     }
 
-    /// The index's `.gitattributes` files. Git reads the index's copy of a file that is not checked
-    /// out.
-    pub(super) fn attribute_entries(&self) -> Result<Vec<IndexEntry>> {
+    /// The index's `.gitattributes` files. Git reads one from there if it is not checked out.
+    pub fn attribute_entries(&self) -> Result<Vec<IndexEntry>> {
         self.ls_files()
             .args(["-v", "--stage", "--", ATTRIBUTE_FILES])
             .list(parse_index_entry)?

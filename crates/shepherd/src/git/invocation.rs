@@ -2,7 +2,10 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Read};
+use std::sync::Arc;
 
+use super::answers::{Answers, MAX_ANSWER};
+use crate::base::cache::{self, Digest};
 use crate::base::error::{Code, Error, Result};
 use crate::base::object_id::ObjectId;
 use crate::base::process::{Cancel, Child, Exit, Input, Launch, with_timestamps_frozen};
@@ -15,6 +18,7 @@ pub(super) struct Invocation {
     cancel: Cancel,
     settings: usize,
     may_touch: bool,
+    answers: Option<Arc<Answers>>,
     launch: Launch,
 }
 
@@ -25,6 +29,7 @@ impl Invocation {
             cancel,
             settings: 0,
             may_touch: true,
+            answers: None,
             launch,
         }
     }
@@ -73,6 +78,11 @@ impl Invocation {
         self
     }
 
+    pub fn remembered_in(mut self, answers: Option<Arc<Answers>>) -> Self {
+        self.answers = answers;
+        self
+    }
+
     /// Sends NUL-terminated records on stdin.
     pub fn records(self, records: impl IntoIterator<Item: AsRef<[u8]>>) -> Self {
         self.input(records, 0)
@@ -102,8 +112,16 @@ impl Invocation {
             cancel,
             settings,
             may_touch,
+            answers,
             mut launch,
         } = self;
+        let recording = answers.map(|answers| Recording::of(answers, &launch));
+        if let Some((code, stdout)) = recording.as_ref().and_then(Recording::recall) {
+            return Ok(Running {
+                verb,
+                source: Source::Recalled(code, io::Cursor::new(stdout)),
+            });
+        }
         if settings > 0 {
             launch
                 .env
@@ -114,7 +132,10 @@ impl Invocation {
             false => with_timestamps_frozen(|| launch.start(cancel)),
         };
         let child = child.map_err(|error| broken(verb, error))?;
-        Ok(Running { verb, child })
+        Ok(Running {
+            verb,
+            source: Source::Child(Box::new(child), recording),
+        })
     }
 
     /// Runs a command whose whole output is small, and leaves its exit code to the caller.
@@ -149,13 +170,65 @@ impl Invocation {
 /// A Git command whose stdout is being read.
 pub(super) struct Running {
     pub verb: &'static str,
-    child: Child,
+    source: Source,
+}
+
+enum Source {
+    Child(Box<Child>, Option<Recording>),
+    /// The exit code and the output that the same command gave before.
+    Recalled(i32, io::Cursor<Vec<u8>>),
+}
+
+/// The output of a command whose answer is to be kept.
+struct Recording {
+    answers: Arc<Answers>,
+    question: Digest,
+    stdout: Vec<u8>,
+    is_complete: bool,
+}
+
+impl Recording {
+    fn of(answers: Arc<Answers>, launch: &Launch) -> Self {
+        let input = match &launch.input {
+            Input::Bytes(bytes) => &bytes[..],
+            _ => &[],
+        };
+        let args = Vec::from_iter(launch.args.iter().map(|it| it.as_encoded_bytes()));
+        Self {
+            answers,
+            question: cache::digest(&(args, input)),
+            stdout: Vec::new(),
+            is_complete: false,
+        }
+    }
+
+    fn recall(&self) -> Option<(i32, Vec<u8>)> {
+        self.answers.recall(self.question)
+    }
 }
 
 impl Running {
     pub fn finish(&mut self) -> Result<Reply> {
         let verb = self.verb;
-        let Exit { status, stderr } = self.child.finish().map_err(|error| broken(verb, error))?;
+        let (child, recording) = match &mut self.source {
+            Source::Child(child, recording) => (child, recording.take()),
+            Source::Recalled(code, _) => {
+                return Ok(Reply {
+                    verb,
+                    code: Some(*code),
+                    stdout: Vec::new(),
+                    stderr: String::new(),
+                });
+            }
+        };
+        let Exit { status, stderr } = child.finish().map_err(|error| broken(verb, error))?;
+        // A silent 1 is a query's "no".
+        if let (Some(it), Some(code @ (0 | 1))) = (
+            recording.filter(|it| it.is_complete && stderr.is_empty()),
+            status.code(),
+        ) {
+            it.answers.keep(it.question, &(code, it.stdout));
+        }
         if stderr.len() > MIB {
             let message =
                 format!("git {verb}, or a filter that it ran, wrote over 1 MiB to stderr");
@@ -173,7 +246,17 @@ impl Running {
 
 impl Read for Running {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.child.read(buffer)
+        let (child, recording) = match &mut self.source {
+            Source::Child(child, recording) => (child, recording),
+            Source::Recalled(_, stdout) => return stdout.read(buffer),
+        };
+        let length = child.read(buffer)?;
+        recording.take_if(|it| {
+            it.stdout.extend_from_slice(&buffer[..length]);
+            it.is_complete = length == 0 && !buffer.is_empty();
+            it.stdout.len() > MAX_ANSWER
+        });
+        Ok(length)
     }
 }
 

@@ -48,8 +48,11 @@ impl Store {
         paths: &[&GitPath],
     ) -> Result<Vec<LoggedCommit>> {
         const LINE: [&str; 3] = ["--first-parent", "--diff-merges=first-parent", "--not"];
-        let log = self
-            .query("log")
+        let log = match range {
+            Range::Unheld(_) => self.query("log"),
+            _ => self.query_by_ids("log"),
+        };
+        let log = log
             .env("GIT_LITERAL_PATHSPECS", "1")
             .args([
                 "-z",
@@ -108,7 +111,7 @@ impl Store {
     /// Where `commit` moved files to, by their old paths.
     pub fn renames_in(&self, commit: ObjectId) -> Result<BTreeMap<GitPath, GitPath>> {
         let fields: Vec<GitPath> = self
-            .query("diff-tree")
+            .query_by_ids("diff-tree")
             .args(["-r", "-z", "-M", "--name-status", "--diff-filter=R"])
             .arg(format!("{commit}^"))
             .ids([commit])
@@ -129,7 +132,7 @@ impl Store {
             ids.collect::<Option<Vec<_>>>().ok_or(Malformed)
         };
         let since = |option| {
-            let list = self.query("rev-list").args([option, "--parents"]);
+            let list = self.query_by_ids("rev-list").args([option, "--parents"]);
             let list = list.args([&format!("{commit}..{tip}"), "--"]);
             list.list_lines(ids)?.collect::<Vec<_>>()
         };

@@ -5,6 +5,7 @@
 //! [`WorktreeChange`].
 
 pub(crate) mod advice;
+mod answers;
 mod attributes;
 mod blobs;
 mod branches;
@@ -24,10 +25,12 @@ mod mutation;
 mod patches;
 mod profile;
 mod reflog;
+mod remembering;
 mod remotes;
 mod repository;
 mod scratch_index;
 mod scratch_objects;
+mod setup;
 mod simulation;
 mod status;
 mod store;
@@ -55,4 +58,4 @@ pub(crate) use repository::Repository;
 pub(crate) use simulation::{Merge, Simulation};
 pub(crate) use status::PlainStatus;
 pub(crate) use store::Store;
-pub(crate) use worktrees::{Registration, git_dir_of, git_link_of};
+pub(crate) use worktrees::{Claim, Registration, git_dir_of, git_link_of};

@@ -156,6 +156,10 @@ impl Git {
         &self.context
     }
 
+    pub(super) fn program(&self) -> &Path {
+        &self.program.path
+    }
+
     pub fn version_text(&self) -> &str {
         &self.program.version
     }

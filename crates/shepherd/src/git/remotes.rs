@@ -76,10 +76,17 @@ impl Store {
     }
 
     /// How many commits of `head` no remote-tracking ref holds.
-    pub fn count_unpushed(&self, head: ObjectId) -> Result<usize> {
+    pub fn count_unpushed(&self, head: ObjectId, branches: &Branches) -> Result<usize> {
         let count = self.query("rev-list").arg("--count").ids([head]);
         let count = count.args(["--not", "--remotes", "--"]);
-        count.run()?.parse(|text| text.parse().ok())
+        let remote_tips = branches
+            .0
+            .iter()
+            .filter(|(name, _)| name.is_remote())
+            .map(|(_, it)| it.commit);
+        self.remembered(("unpushed", head, Vec::from_iter(remote_tips)), || {
+            count.run()?.parse(|text| text.parse().ok())
+        })
     }
 }
 

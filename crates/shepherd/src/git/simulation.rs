@@ -41,18 +41,8 @@ impl Simulation {
 
     /// Merges `theirs` into `ours`, under the attributes of `ours` as a real merge would.
     pub fn merge(&self, ours: ObjectId, theirs: ObjectId) -> Result<Merge> {
-        let merge = match self.store.git().dialect() {
-            Dialect::Current => self
-                .git("merge-tree")
-                .env("GIT_ATTR_SOURCE", ours.to_string()),
-            // An old Git would ignore `GIT_ATTR_SOURCE`, and reads the attribute files of the
-            // current folder.
-            Dialect::Old => {
-                let folder = self.attributes.get(ours, || self.export_attributes(ours))?;
-                self.git_in(&folder, "merge-tree")
-            }
-        };
-        let merge = merge
+        let merge = self
+            .under_attributes_of(ours, "merge-tree")?
             .args(["--write-tree", "-z", "--name-only", "--no-messages"])
             .ids([ours, theirs]);
         let mut listing = merge.list(parse_path)?.tolerating_exit(1);
@@ -63,6 +53,33 @@ impl Simulation {
         Ok(match listing.exited_with(0) {
             true => Merge::Clean(tree),
             false => Merge::Conflict(tree, fields.into_iter().skip(1).collect()),
+        })
+    }
+
+    /// Those of `paths` that a merge into `commit` would merge line by line, with no driver.
+    pub fn merged_by_lines(&self, commit: ObjectId, paths: &[&GitPath]) -> Result<Vec<GitPath>> {
+        let check = self
+            .under_attributes_of(commit, "check-attr")?
+            .args(["--stdin", "-z", "merge"]);
+        let fields: Vec<GitPath> = check.records(paths).list(parse_path)?.collect()?;
+        let plain = fields
+            .as_chunks()
+            .0
+            .iter()
+            .filter(|[_, _, value]| value[..] == *b"unspecified");
+        Ok(plain.map(|[path, _, _]| path.clone()).collect())
+    }
+
+    fn under_attributes_of(&self, commit: ObjectId, verb: &'static str) -> Result<Invocation> {
+        Ok(match self.store.git().dialect() {
+            Dialect::Current => self.git(verb).env("GIT_ATTR_SOURCE", commit.to_string()),
+            // An old Git would ignore that variable, and reads the attribute files where it runs.
+            Dialect::Old => self.git_in(
+                &self
+                    .attributes
+                    .get(commit, || self.export_attributes(commit))?,
+                verb,
+            ),
         })
     }
 

@@ -36,9 +36,16 @@ pub(super) fn parse_line(record: &[u8]) -> Result<([u8; 2], GitPath), Malformed>
 
 impl Repository {
     pub fn plain_status(&self) -> Result<PlainStatus> {
+        self.plain_status_of(&[])
+    }
+
+    /// With no `paths`, of everything.
+    pub fn plain_status_of(&self, paths: &[&GitPath]) -> Result<PlainStatus> {
         let mut lines = self
             .as_configured("status")
-            .args(["--porcelain=v1", "-z", "--no-renames", "--no-branch"])
+            .env("GIT_LITERAL_PATHSPECS", "1")
+            .args(["--porcelain=v1", "-z", "--no-renames", "--no-branch", "--"])
+            .args(paths)
             .list(parse_line)?;
         let mut status = PlainStatus {
             may_show_less: self.helpers()?.has_fsmonitor,

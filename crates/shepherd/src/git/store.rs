@@ -3,7 +3,9 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::answers::Answers;
 use super::invocation::{Invocation, unexpected};
 use super::worktrees::linked_folders;
 use super::{Dialect, Git, Rules};
@@ -37,6 +39,8 @@ pub(crate) struct Store {
     pub(super) is_shallow: bool,
     /// Warnings about the configuration, which Git repeats for every command.
     pub(super) routine_warnings: String,
+    /// Only the board remembers.
+    pub(super) answers: Option<Arc<Answers>>,
 }
 
 impl Store {
@@ -121,6 +125,7 @@ impl Store {
             uses_reftable: git.dialect() == Dialect::Current && *ref_format != b"files",
             is_shallow: *shallow == b"true",
             routine_warnings: reply.stderr.clone(),
+            answers: None,
         };
         let more: Vec<_> = more.iter().map(|it| resolve(it)).collect::<Result<_>>()?;
         Ok((store, more.try_into().map_err(|_| garbled())?))

@@ -33,6 +33,14 @@ pub(crate) struct Registration {
     pub lock: Option<String>,
 }
 
+/// A branch that a worktree is rebasing or bisecting. Git lists that worktree as detached.
+#[derive(Clone, Debug)]
+pub(crate) struct Claim {
+    pub branch: FullRef,
+    pub git_dir: PathBuf,
+    pub worktree: PathBuf,
+}
+
 #[derive(Debug, PartialEq)]
 pub(super) enum Attribute {
     Worktree(PathBuf),
@@ -87,17 +95,25 @@ impl Store {
         Ok(all)
     }
 
-    /// The Git directory and path of each worktree that is rebasing or bisecting `branch`. Git
-    /// lists such worktrees as detached.
-    pub fn worktrees_operating_on(&self, branch: &FullRef) -> Result<Vec<(PathBuf, PathBuf)>> {
-        let mut worktrees = Vec::new();
+    pub fn claims(&self) -> Result<Vec<Claim>> {
+        let mut claims = Vec::new();
         for git_dir in self.git_dirs()? {
-            if claimed_branches(&git_dir)?.contains(branch) {
-                let path = worktree_of(&git_dir)?.unwrap_or(without_dot_git(&git_dir));
-                worktrees.push((fs::canonical(&git_dir)?, path));
+            for branch in claimed_branches(&git_dir)? {
+                let worktree = worktree_of(&git_dir)?.unwrap_or(without_dot_git(&git_dir));
+                claims.push(Claim {
+                    branch,
+                    git_dir: fs::canonical(&git_dir)?,
+                    worktree,
+                });
             }
         }
-        Ok(worktrees)
+        Ok(claims)
+    }
+
+    /// The Git directory and path of each worktree that is rebasing or bisecting `branch`.
+    pub fn worktrees_operating_on(&self, branch: &FullRef) -> Result<Vec<(PathBuf, PathBuf)>> {
+        let claims = self.claims()?.into_iter().filter(|it| it.branch == *branch);
+        Ok(claims.map(|it| (it.git_dir, it.worktree)).collect())
     }
 
     /// The branch to which the worktree at `folder` returns when its rebase or bisection ends.

@@ -6,7 +6,7 @@ use crate::base::error::{Code, Error, Result};
 use crate::base::object_id::ObjectId;
 use crate::base::refname::FullRef;
 use crate::base::text::{ShellCommand, display_path};
-use crate::git::{Ancestry, Head, Registration, Repository, Store, advice};
+use crate::git::{Ancestry, Claim, Head, Registration, Repository, Store, advice};
 
 /// Git must take exactly this canonical folder for its top level.
 pub(crate) fn check_top_level(repo: &Repository, folder: &Path) -> Result<()> {
@@ -101,6 +101,7 @@ pub(crate) fn check_branch(repo: &Repository, head: &Head, expected: &FullRef) -
 pub(crate) fn check_branch_unshared(
     repo: &Repository,
     all: &[Registration],
+    claims: &[Claim],
     branch: &FullRef,
 ) -> Result<()> {
     let is_this = |position: usize, it: &Registration| match repo.is_linked() {
@@ -111,10 +112,14 @@ pub(crate) fn check_branch_unshared(
         .find(|(position, it)| it.branch.as_ref() == Some(branch) && !is_this(*position, it));
     let (path, message) = match holder {
         Some((_, other)) => (other.path.clone(), format!("has {branch} checked out")),
-        None => match (repo.worktrees_operating_on(branch)?.into_iter())
-            .find(|(git_dir, _)| git_dir != repo.git_dir())
+        None => match claims
+            .iter()
+            .find(|it| it.branch == *branch && it.git_dir != repo.git_dir())
         {
-            Some((_, path)) => (path, format!("is rebasing or bisecting {branch}")),
+            Some(claim) => (
+                claim.worktree.clone(),
+                format!("is rebasing or bisecting {branch}"),
+            ),
             None => return Ok(()),
         },
     };

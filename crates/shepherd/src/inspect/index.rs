@@ -1,7 +1,6 @@
 //! Streams the index once, and hands each entry to every check that needs it.
 
-use super::content::Hashing;
-use super::content::{self, FilesMatchIndex, Job};
+use super::content::Job;
 use super::dot_git::note_dot_git;
 use super::findings::{Findings, Outcome};
 use super::staged::{self, IndexMatchesHead};
@@ -15,67 +14,60 @@ use crate::git::{FileMode, Head, IndexEntry, IndexFlag, Repository, advice};
 /// does, since flagged files are hashed like any other.
 pub(super) struct NoFlags(());
 
+/// What the index alone tells.
 pub(super) struct Scan {
     pub flags: Outcome<NoFlags>,
     pub staged: Outcome<IndexMatchesHead>,
-    pub content: Outcome<FilesMatchIndex>,
     pub gitlinks: Vec<IndexEntry>,
     /// Each `.git` in a folder of tracked files, where Git never looks.
     pub dot_gits: Findings,
 }
 
-pub(super) fn scan(repo: &Repository, head: &Head, hashing: Hashing) -> Result<Scan> {
-    repo.context().progress().expect(expected_files(repo));
+/// Submits each file and symlink, in order.
+pub(super) fn scan(repo: &Repository, head: &Head, submit: &mut dyn FnMut(Job)) -> Result<Scan> {
     let mut converted = repo.converted_paths()?;
     let mut entries = repo.index_entries()?;
     let mut staged = staged::Comparison::start(repo, head.commit())?;
     let (mut flagged, mut gitlinks) = (Flagged::default(), Vec::new());
     let mut dot_gits = Findings::default();
 
-    let content = content::compare(repo, hashing, |submit| {
-        let mut previous = GitPath::default();
-        while let Some(entry) = entries.pull()? {
-            let is_converted = converted.pull_if(|path| *path == entry.path)?.is_some();
-            check_name(repo, &entry.path)?;
-            if entry.conflicted && entry.path == previous {
-                continue;
-            }
-            if entry.path <= previous {
-                let message = "git ls-files listed it out of order: the index is damaged";
-                return Err(Error::new(Code::GitFailed, message).at(&entry.path));
-            }
-            for folder in folders_entered(&previous, &entry.path) {
-                note_dot_git(repo, &folder.into(), &mut dot_gits);
-            }
-            previous.clone_from(&entry.path);
-            staged.see(&entry)?;
-            // A sparse folder is left unexpanded only where there is no place to expand it.
-            if repo.is_strict() || entry.object.mode == FileMode::Tree {
-                flagged.see(&entry);
-            }
-            match entry.object.mode {
-                _ if entry.conflicted => {}
-                FileMode::Tree => {}
-                FileMode::Gitlink => gitlinks.push(entry),
-                _ => submit(Job {
-                    entry,
-                    is_converted,
-                }),
-            }
+    let mut previous = GitPath::default();
+    while let Some(entry) = entries.pull()? {
+        let is_converted = converted.pull_if(|path| *path == entry.path)?.is_some();
+        check_name(repo, &entry.path)?;
+        if entry.conflicted && entry.path == previous {
+            continue;
         }
-        match converted.pull()? {
-            None => staged.finish(),
-            Some(_) => {
-                let message = "the index changed during the check; run it again";
-                Err(Error::new(Code::ChangedDuringCheck, message))
-            }
+        if entry.path <= previous {
+            let message = "git ls-files listed it out of order: the index is damaged";
+            return Err(Error::new(Code::GitFailed, message).at(&entry.path));
         }
-    });
-    let (staged, content) = content?;
+        for folder in folders_entered(&previous, &entry.path) {
+            note_dot_git(repo, &folder.into(), &mut dot_gits);
+        }
+        previous.clone_from(&entry.path);
+        staged.see(&entry)?;
+        // A sparse folder is left unexpanded only where there is no place to expand it.
+        if repo.is_strict() || entry.object.mode == FileMode::Tree {
+            flagged.see(&entry);
+        }
+        match entry.object.mode {
+            _ if entry.conflicted => {}
+            FileMode::Tree => {}
+            FileMode::Gitlink => gitlinks.push(entry),
+            _ => submit(Job {
+                entry,
+                is_converted,
+            }),
+        }
+    }
+    if converted.pull()?.is_some() {
+        let message = "the index changed during the check; run it again";
+        return Err(Error::new(Code::ChangedDuringCheck, message));
+    }
     Ok(Scan {
         flags: flagged.finish(repo),
-        staged,
-        content,
+        staged: staged.finish()?,
         gitlinks,
         dot_gits,
     })
@@ -90,7 +82,7 @@ pub(super) fn check_name(repo: &Repository, path: &GitPath) -> Result<()> {
 
 /// The listing is streamed, so its length comes from the index's header. That is too low for a
 /// split index, which costs nothing but a progress bar that fills early.
-fn expected_files(repo: &Repository) -> usize {
+pub(super) fn expected_files(repo: &Repository) -> usize {
     let header = fs::read_start(&repo.git_dir().join("index"), 12)
         .ok()
         .flatten();
@@ -100,7 +92,10 @@ fn expected_files(repo: &Repository) -> usize {
 }
 
 /// The folders above `path` that are not above `previous`.
-fn folders_entered<'a>(previous: &[u8], path: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+pub(super) fn folders_entered<'a>(
+    previous: &[u8],
+    path: &'a [u8],
+) -> impl Iterator<Item = &'a [u8]> {
     let shared = std::iter::zip(previous, path).take_while(|(a, b)| a == b);
     let shared = shared.count();
     memchr::memchr_iter(b'/', &path[shared..]).map(move |end| &path[..shared + end])

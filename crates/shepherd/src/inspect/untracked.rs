@@ -6,42 +6,40 @@ use std::path::Path;
 
 use walkdir::WalkDir;
 
-use super::change::ChangeKind;
+use super::change::{Change, ChangeKind};
 use super::dot_git::note_dot_git;
 use super::findings::{Findings, Outcome};
-use super::index::Scan;
 use crate::base::error::Result;
 use crate::base::git_path::GitPath;
 use crate::git::{Repository, Untracked};
 
 pub(super) struct NothingUntracked(());
 
-/// `roots` is the quick listing that does not enter untracked folders. Mostly it is all there is.
-pub(super) fn check(
-    repo: &Repository,
-    roots: Untracked,
-    scan: &Scan,
-) -> Result<Outcome<NothingUntracked>> {
+/// The folders with no tracked file in them, outermost only. `roots` is Git's quick listing.
+pub(super) fn outermost_folders(roots: &Untracked, tracked_changes: &[Change]) -> Vec<GitPath> {
     // Git leaves a folder out of that listing if the index has a file of the same name.
-    let tracked_changes = scan
-        .content
-        .as_ref()
-        .err()
-        .map_or(&[][..], |it| &it.changes);
     let replaced = (tracked_changes.iter())
         .filter(|change| change.kind == ChangeKind::TypeChanged)
         .map(|change| change.exact_path.clone());
     let folders = roots.paths.iter().filter_map(GitPath::as_listed_folder);
-    let folders: Vec<GitPath> = folders.chain(replaced).collect();
+    folders.chain(replaced).collect()
+}
+
+/// `roots` is the quick listing that does not enter untracked folders. Mostly it is all there is.
+pub(super) fn check(
+    repo: &Repository,
+    roots: Untracked,
+    tracked_changes: &[Change],
+    dot_gits: Findings,
+) -> Result<Outcome<NothingUntracked>> {
+    let folders = outermost_folders(&roots, tracked_changes);
     let listing = match folders.is_empty() {
         true => roots,
         false => repo.untracked_files()?,
     };
 
-    let mut found = Findings {
-        changes: scan.dot_gits.changes.clone(),
-        doubts: [scan.dot_gits.doubts.clone(), listing.blind_spots].concat(),
-    };
+    let mut found = dot_gits;
+    found.doubts.extend(listing.blind_spots);
     let mut repositories = HashSet::new();
     for path in &listing.paths {
         match path.as_listed_folder() {

@@ -68,6 +68,13 @@ impl From<Error> for Verdict {
 }
 
 impl Verdict {
+    /// The one way to a clean verdict without fresh proofs. It leaves `inspect` as a `Recalled`.
+    pub(super) fn from_memory(found: Findings) -> Self {
+        found
+            .or_prove(Clean(()))
+            .map_or_else(Self::from_findings, Self::Clean)
+    }
+
     fn from_findings(mut found: Findings) -> Self {
         found.changes.sort();
         found.changes.dedup();

@@ -9,8 +9,23 @@ use crate::git::{PlainStatus, Repository};
 
 /// Changes inside submodules arrive marked by their own repository, and stay visible only if this
 /// repository's status lists the submodule too.
-pub(super) fn mark_hidden(repo: &Repository, changes: &mut [Change], may_ask: bool) -> Result<()> {
-    let status = match (may_ask && !changes.is_empty()).then(|| repo.plain_status()) {
+pub(super) fn mark_hidden(
+    repo: &Repository,
+    changes: &mut [Change],
+    may_ask: bool,
+) -> Result<bool> {
+    mark(
+        changes.iter_mut().collect(),
+        may_ask.then_some(|| repo.plain_status()),
+    )
+}
+
+/// Says whether `ask` gave a status.
+pub(super) fn mark(
+    changes: Vec<&mut Change>,
+    ask: Option<impl FnOnce() -> Result<PlainStatus>>,
+) -> Result<bool> {
+    let status = match ask.filter(|_| !changes.is_empty()).map(|ask| ask()) {
         Some(Err(stop)) if stop.is_cancellation() => return Err(stop),
         // The verdict stands without it, and an undetermined `hidden` says that it failed.
         status => status.and_then(Result::ok),
@@ -23,7 +38,7 @@ pub(super) fn mark_hidden(repo: &Repository, changes: &mut [Change], may_ask: bo
             (Some(_), inside, here) => inside.and(here),
         };
     }
-    Ok(())
+    Ok(status.is_some())
 }
 
 fn is_hidden(status: &PlainStatus, change: &Change) -> Option<bool> {

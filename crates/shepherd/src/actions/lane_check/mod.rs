@@ -74,9 +74,8 @@ fn point_to_status(refusal: &mut Diagnostic) {
     use Code::*;
     if matches!(
         refusal.code,
-        GitTooOld | IndexFlag | NotUtf8 | FileMissing | SubmoduleUnavailable
-    ) && refusal.path.is_some()
-    {
+        GitTooOld | IndexFlag | NotUtf8 | FileMissing | UnexpectedFileType | SubmoduleUnavailable
+    ) {
         refusal.message += "; `shepherd status` is less strict";
     }
 }
@@ -113,11 +112,10 @@ fn observe(
         if let Some(branch) = &expected.branch {
             problems.note(identity::check_branch(repo, &start.head, branch));
             if is_registered {
-                problems.note(identity::check_branch_unshared(
-                    repo,
-                    &registrations,
-                    branch,
-                ));
+                let check = |claims: Vec<_>| {
+                    identity::check_branch_unshared(repo, &registrations, &claims, branch)
+                };
+                problems.note(repo.claims().and_then(check));
             }
         }
         problems.note(identity::check_head(repo, &start.head, expected.head));

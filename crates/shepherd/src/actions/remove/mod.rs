@@ -143,6 +143,7 @@ fn attempt(
             .run(&project.store, project.repository())
             .map_err(|it| explain_half_removal(&repo, it))?;
         removal.removed = true;
+        project.memory(false).inspect(|it| it.forget(repo.top()));
         Incomplete::clear(&notes, repo.top())?;
     }
     Ok(Vec::new())

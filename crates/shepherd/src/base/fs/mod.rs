@@ -72,7 +72,7 @@ pub(crate) fn read_start(path: &Path, length: usize) -> Result<Option<Vec<u8>>> 
     let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
     let read = || {
         let file = File::from(rustix::fs::open(path, flags, Mode::empty())?);
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(length.min(file.metadata()?.len() as usize + 1));
         file.take(length as u64).read_to_end(&mut bytes)?;
         Ok(bytes)
     };

@@ -36,7 +36,7 @@ impl Stages {
 
     /// Hashes the remembered files, and says whether all the hashes match.
     pub fn hash_files(&self, hashing: Hashing) -> Result<bool> {
-        let ((), outcome) = content::compare(&self.repo, hashing, |submit| {
+        let ((), outcome) = content::compare(&self.repo, hashing, &|_, _| (), |submit| {
             for entry in self.files.iter().cloned() {
                 let is_converted = false;
                 submit(Job {

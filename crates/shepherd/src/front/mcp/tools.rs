@@ -72,6 +72,9 @@ struct Status {
     lane: Option<String>,
     /// The ref to compare with; by default, the ledger's base, else the default branch
     base: Option<String>,
+    /// Read every byte, and not only what has changed since the last look
+    #[serde(default)]
+    full: bool,
     /// Seconds after which the unfinished lanes are given as unknown; by default, 50
     timeout: Option<std::num::NonZero<u64>>,
 }
@@ -173,7 +176,7 @@ fn for_both() -> Vec<Tool> {
             let timeout = request.timeout.map(|it| Duration::from_secs(it.get()));
             let context = call.context.within(timeout.or(Some(STATUS_TIME_LIMIT)));
             let project = Project::open(&context, &call.here.join(request.root.unwrap_or_default()))?;
-            let board = Board::against(&project, request.base.as_deref())?;
+            let board = Board::for_display(&project, request.base.as_deref(), request.full)?;
             let lanes = board.statuses(&project.select(request.lane.as_deref())?, Detail::Everything);
             to_json(&status::Report::of(&board.overview(), project.repository(), &lanes))
         })

@@ -1,7 +1,10 @@
 //! Decides one file, or decides that only Git can.
 
+use borsh::{BorshDeserialize, BorshSerialize};
+
+use super::line_ends::normalised_id;
 use super::lockstep::{Hashed, Lockstep, RawHash};
-use super::reader::{OnDisk, Reader, Worktree};
+use super::reader::{OnDisk, Reader, Witness, Worktree};
 use crate::base::error::{Code, Error, Result};
 use crate::base::object_id::ObjectFormat;
 use crate::base::text::first_few;
@@ -20,6 +23,7 @@ pub enum Hashing {
 }
 
 /// A tracked file or symlink to compare.
+#[derive(Clone, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Job {
     pub entry: IndexEntry,
     /// Whether a filter, `ident` or an encoding may apply.
@@ -39,6 +43,8 @@ pub(super) struct Undecided {
     is_converted: bool,
     /// What the raw bytes give. It stands unless the attributes force line-end conversion.
     unless_forced_text: Option<Object>,
+    /// What the file gives with LF line ends, where that is the index's blob.
+    if_normalised: Option<Object>,
 }
 
 impl Undecided {
@@ -48,6 +54,7 @@ impl Undecided {
             size,
             is_converted: false,
             unless_forced_text: None,
+            if_normalised: None,
         }
     }
 }
@@ -58,6 +65,7 @@ type InFlight = (IndexEntry, FileMode, u64);
 /// One thread's share of the work. A judgement may be about an earlier job than the one given.
 pub(super) struct Judge<'a> {
     reader: Reader<'a>,
+    witness: Witness<'a>,
     hashes: Lockstep<InFlight>,
     format: ObjectFormat,
     hashing: Hashing,
@@ -65,9 +73,15 @@ pub(super) struct Judge<'a> {
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(repo: &Repository, worktree: &'a Worktree, hashing: Hashing) -> Self {
+    pub fn new(
+        repo: &Repository,
+        worktree: &'a Worktree,
+        hashing: Hashing,
+        witness: Witness<'a>,
+    ) -> Self {
         Self {
             reader: Reader::new(worktree),
+            witness,
             hashes: Lockstep::new(repo.format(), repo.cancel().clone()),
             format: repo.format(),
             hashing,
@@ -82,7 +96,7 @@ impl<'a> Judge<'a> {
             is_converted,
         }: Job,
     ) -> Option<Result<Judgement>> {
-        match self.reader.open(&entry.path) {
+        match self.reader.open(&entry.path, self.witness) {
             Ok(OnDisk::File(file)) if entry.object.mode.is_file() => {
                 if is_converted || self.hashing == Hashing::Git {
                     return Some(Ok(Judgement::Undecided(Undecided {
@@ -139,6 +153,7 @@ fn by_hash(((entry, mode, size), hash): Hashed<InFlight>) -> Result<Judgement> {
         id,
         has_cr,
         has_nul,
+        file,
     } = hash.map_err(|problem| problem.at(&entry.path))?;
     let raw = Object { mode, id };
     if !has_cr {
@@ -147,8 +162,14 @@ fn by_hash(((entry, mode, size), hash): Hashed<InFlight>) -> Result<Judgement> {
     }
     // `text=auto` and `core.autocrlf` spare binary files, and files whose blob has CRLF.
     let is_spared = has_nul || id == entry.object.id;
+    let normalised = (!is_spared)
+        .then(|| normalised_id(&file, id.format()))
+        .flatten();
     Ok(Judgement::Undecided(Undecided {
         unless_forced_text: is_spared.then_some(raw),
+        if_normalised: normalised
+            .filter(|it| *it == entry.object.id)
+            .map(|id| Object { mode, id }),
         ..Undecided::new(entry, size)
     }))
 }
@@ -156,26 +177,23 @@ fn by_hash(((entry, mode, size), hash): Hashed<InFlight>) -> Result<Judgement> {
 /// Settles `files` with at most four Git processes.
 pub(super) fn ask_git(repo: &Repository, files: &[Undecided]) -> Result<Vec<Judgement>> {
     let mut provisional = (files.iter())
-        .filter(|file| file.unless_forced_text.is_some())
+        .filter(|file| file.unless_forced_text.or(file.if_normalised).is_some())
         .map(|file| &file.entry.path)
         .peekable();
-    let forced = match provisional.peek() {
-        Some(_) => repo.forced_text_paths(provisional)?,
+    let rules = match provisional.peek() {
+        Some(_) => repo.line_end_rules(provisional)?,
         None => Default::default(),
     };
 
     let (mut judgements, mut for_git) = (Vec::new(), Vec::new());
-    for Undecided {
-        entry,
-        unless_forced_text,
-        ..
-    } in files
-    {
-        match unless_forced_text {
-            Some(raw) if !forced.contains(&entry.path) => {
-                judgements.push(against_index(entry, *raw))
-            }
-            _ => for_git.push(entry),
+    for file in files {
+        let settled = rules.get(&file.entry.path).and_then(|rule| {
+            let raw = file.unless_forced_text.filter(|_| !rule.may_be_forced);
+            raw.or(file.if_normalised.filter(|_| rule.normalises_text))
+        });
+        match settled {
+            Some(actual) => judgements.push(against_index(&file.entry, actual)),
+            None => for_git.push(&file.entry),
         }
     }
     if for_git.is_empty() {

@@ -22,6 +22,7 @@ pub(super) struct RawHash {
     pub id: ObjectId,
     pub has_cr: bool,
     pub has_nul: bool,
+    pub file: OpenFile,
 }
 
 /// A file that is finished, with the tag that it was given. Errors do not name its path.
@@ -105,6 +106,7 @@ impl<Tag> Lockstep<Tag> {
             id: stream.hasher.finish(),
             has_cr: stream.has_cr,
             has_nul: stream.has_nul,
+            file: stream.file,
         });
         (stream.tag, hash)
     }

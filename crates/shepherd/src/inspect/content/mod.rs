@@ -4,6 +4,7 @@
 //! batches that run on the same threads, so that each Git child takes a core's place.
 
 mod judge;
+mod line_ends;
 mod lockstep;
 mod reader;
 
@@ -17,7 +18,7 @@ use crate::base::error::{Error, Result};
 use crate::base::scheduler::lock;
 use crate::git::Repository;
 use judge::{Judge, Judgement, Undecided};
-use reader::Worktree;
+pub(super) use reader::{Reader, Witness, Worktree};
 
 /// Files that one thread takes at once.
 const BATCH: usize = 128;
@@ -32,11 +33,13 @@ pub(crate) struct FilesMatchIndex(());
 pub(crate) fn compare<T>(
     repo: &Repository,
     hashing: Hashing,
+    witness: Witness<'_>,
     feed: impl FnOnce(&mut dyn FnMut(Job)) -> Result<T>,
 ) -> Result<(T, Outcome<FilesMatchIndex>)> {
     let run = &Run {
         repo,
         hashing,
+        witness,
         worktree: Worktree::open(repo)?,
         found: Mutex::default(),
         undecided: Mutex::default(),
@@ -54,6 +57,7 @@ pub(crate) fn compare<T>(
 struct Run<'a> {
     repo: &'a Repository,
     hashing: Hashing,
+    witness: Witness<'a>,
     worktree: Worktree,
     found: Mutex<Findings>,
     undecided: Mutex<Vec<Undecided>>,
@@ -66,7 +70,7 @@ impl Run<'_> {
         if self.failure.get().is_some() {
             return;
         }
-        let mut judge = Judge::new(self.repo, &self.worktree, self.hashing);
+        let mut judge = Judge::new(self.repo, &self.worktree, self.hashing, self.witness);
         (jobs.into_iter().filter_map(|job| judge.push(job))).for_each(|it| self.record(it));
         judge.finish().into_iter().for_each(|it| self.record(it));
 

@@ -14,10 +14,14 @@ const OPEN: OFlags = (OFlags::RDONLY.union(OFlags::CLOEXEC))
     .union(OFlags::NOFOLLOW)
     .union(OFlags::NONBLOCK)
     .union(OFlags::NOCTTY);
+const MAX_OPEN_FOLDERS: usize = 6;
 const OPEN_FOLDER: OFlags = OPEN.union(OFlags::DIRECTORY);
 
+pub(crate) type Looked = rustix::io::Result<Stat>;
+pub(crate) type Witness<'a> = &'a (dyn Fn(&GitPath, Looked) + Sync);
+
 /// The open top folder of a worktree.
-pub(super) struct Worktree {
+pub(crate) struct Worktree {
     top: OwnedFd,
 }
 
@@ -45,23 +49,38 @@ pub(super) struct OpenFile {
     pub is_executable: bool,
 }
 
-/// Remembers the folder that it last opened, which sorted paths mostly share.
-pub(super) struct Reader<'a> {
+/// Keeps the folders above the last path open, since sorted paths mostly share them.
+pub(crate) struct Reader<'a> {
     worktree: &'a Worktree,
-    folder: Option<(Vec<u8>, OwnedFd)>,
+    /// The path of the innermost open folder.
+    path: Vec<u8>,
+    /// Outermost first, each with the length of its own path.
+    folders: Vec<(usize, OwnedFd)>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(worktree: &'a Worktree) -> Self {
         Self {
             worktree,
-            folder: None,
+            path: Vec::new(),
+            folders: Vec::new(),
         }
     }
 
-    pub fn open(&mut self, path: &GitPath) -> Result<OnDisk> {
+    pub fn look(&mut self, path: &GitPath) -> Looked {
         let (folder, name) = path.split_name();
-        match self.enter(folder).and_then(|folder| open_in(folder, name)) {
+        statat(self.enter(folder)?, name, AtFlags::SYMLINK_NOFOLLOW)
+    }
+
+    /// Tells `witness` exactly what was opened.
+    pub(super) fn open(&mut self, path: &GitPath, witness: Witness<'_>) -> Result<OnDisk> {
+        let (folder, name) = path.split_name();
+        let opened = self.enter(folder).and_then(|folder| open_in(folder, name));
+        witness(
+            path,
+            opened.as_ref().map(|(_, stat)| *stat).map_err(|it| *it),
+        );
+        match opened.map(|(on_disk, _)| on_disk) {
             // A file or a symlink stands where a parent folder should, or nothing does.
             Err(Errno::NOENT | Errno::NOTDIR | Errno::LOOP) => Ok(OnDisk::Nothing),
             other => other.map_err(|error| Error::io("open it", path, error)),
@@ -70,35 +89,45 @@ impl<'a> Reader<'a> {
 
     /// Opens `folder` one name at a time, so that no part of it can be a symlink.
     fn enter(&mut self, folder: &[u8]) -> rustix::io::Result<BorrowedFd<'_>> {
-        let top = self.worktree.top.as_fd();
-        if self.folder.as_ref().is_none_or(|(open, _)| open != folder) {
-            let (mut fd, rest) = match self.folder.take() {
-                Some((open, fd)) => match folder
-                    .strip_prefix(&open[..])
-                    .and_then(|it| it.strip_prefix(b"/"))
-                {
-                    Some(rest) => (Some(fd), rest),
-                    None => (None, folder),
-                },
-                None => (None, folder),
+        if self.path != folder {
+            let is_above = |(length, _): &(usize, _)| {
+                folder.starts_with(&self.path[..*length])
+                    && matches!(folder.get(*length), None | Some(b'/'))
             };
-            for name in rest.split(|byte| *byte == b'/').filter(|it| !it.is_empty()) {
-                let parent = fd.as_ref().map_or(top, AsFd::as_fd);
-                fd = Some(openat(parent, name, OPEN_FOLDER, Mode::empty())?);
+            self.folders
+                .truncate(self.folders.iter().take_while(|it| is_above(it)).count());
+            self.path
+                .truncate(self.folders.last().map_or(0, |(length, _)| *length));
+            for name in folder[self.path.len()..]
+                .split(|byte| *byte == b'/')
+                .filter(|it| !it.is_empty())
+            {
+                let opened = openat(self.innermost(), name, OPEN_FOLDER, Mode::empty())?;
+                self.path
+                    .extend((!self.path.is_empty()).then_some(b'/').iter().chain(name));
+                // A very deep path must not use up the process's descriptors.
+                self.folders.truncate(MAX_OPEN_FOLDERS - 1);
+                self.folders.push((self.path.len(), opened));
             }
-            self.folder = fd.map(|fd| (folder.to_owned(), fd));
         }
-        Ok(self.folder.as_ref().map_or(top, |(_, fd)| fd.as_fd()))
+        Ok(self.innermost())
+    }
+
+    fn innermost(&self) -> BorrowedFd<'_> {
+        self.folders
+            .last()
+            .map_or(&self.worktree.top, |(_, it)| it)
+            .as_fd()
     }
 }
 
-fn open_in(folder: BorrowedFd<'_>, name: &[u8]) -> rustix::io::Result<OnDisk> {
+fn open_in(folder: BorrowedFd<'_>, name: &[u8]) -> rustix::io::Result<(OnDisk, Stat)> {
     let kind = |stat: &Stat| FileType::from_raw_mode(stat.st_mode);
     let (stat, opened) = match openat(folder, name, OPEN, Mode::empty()) {
         Ok(fd) => (fstat(&fd)?, Ok(fd)),
         Err(error) => (statat(folder, name, AtFlags::SYMLINK_NOFOLLOW)?, Err(error)),
     };
-    Ok(match kind(&stat) {
+    let on_disk = match kind(&stat) {
         FileType::RegularFile => OnDisk::File(OpenFile {
             handle: opened?.into(),
             size: stat.st_size as u64,
@@ -107,5 +136,6 @@ fn open_in(folder: BorrowedFd<'_>, name: &[u8]) -> rustix::io::Result<OnDisk> {
         FileType::Symlink => OnDisk::Symlink(readlinkat(folder, name, Vec::new())?.into_bytes()),
         FileType::Directory => OnDisk::Folder,
         _ => OnDisk::Special,
-    })
+    };
+    Ok((on_disk, stat))
 }

@@ -4,9 +4,12 @@ mod authorship;
 mod dropped;
 mod edit;
 mod fate;
+mod footprint;
 mod landed;
 mod overlap;
+mod pairs;
 mod reverted;
+mod standing;
 mod versions;
 
 use std::sync::{Arc, OnceLock};
@@ -85,6 +88,8 @@ pub(crate) struct Historian {
     diffs: Memo<[ObjectId; 2], Result<Arc<Diff>>>,
     histories: Memo<(Tip, ObjectId), Result<History>>,
     merges: Memo<[ObjectId; 2], Result<Merge>>,
+    footprints: Memo<[ObjectId; 2], Option<Arc<footprint::Footprint>>>,
+    has_merge_settings: OnceLock<Result<bool>>,
     simulation: OnceLock<Result<Simulation>>,
 }
 
@@ -95,6 +100,8 @@ impl Historian {
             diffs: Memo::default(),
             histories: Memo::default(),
             merges: Memo::default(),
+            footprints: Memo::default(),
+            has_merge_settings: OnceLock::new(),
             simulation: OnceLock::new(),
         }
     }
@@ -139,17 +146,8 @@ impl Historian {
         })
     }
 
-    /// The paths in which two lanes conflict, if they do.
-    pub fn conflict_between(&self, one: &History, other: &History) -> Result<Option<Vec<GitPath>>> {
-        if one.head == other.head || !overlap::may_conflict(&one.changed, &other.changed) {
-            return Ok(None);
-        }
-        Ok(
-            match self.merge(one.head.min(other.head), one.head.max(other.head))? {
-                Merge::Clean(_) => None,
-                Merge::Conflict(_, paths) => Some(paths),
-            },
-        )
+    pub fn store(&self) -> &Store {
+        &self.store
     }
 
     pub fn simulation(&self) -> Result<&Simulation> {
@@ -216,91 +214,13 @@ impl Historian {
             };
             if ahead > 0 {
                 let fetch = advice::fetch_files(self.store.common_dir(), fork, [base.commit, head]);
-                history.standing = match self.standing(&history, forks.len() > 1) {
+                history.standing = match self.remembered_standing(&history, forks.len() > 1) {
                     Err(stop) if stop.is_cancellation() => return Err(stop),
                     found => found.unwrap_or_else(|it| Standing::Unknown(it.try_running(fetch))),
                 };
             }
             Ok(history)
         })
-    }
-
-    fn standing(&self, history: &History, is_criss_cross: bool) -> Result<Standing> {
-        let (base, ours) = (history.base.commit, &history.changed);
-        let theirs = self.diff(history.fork, base)?;
-        let mut contested = ours.files.clone();
-        contested.retain(|path, delta| theirs.files.get(path) != Some(delta));
-        // With one fork, the two differences often settle the matter without a merge.
-        let (standing, affected) = if contested.is_empty() && !is_criss_cross {
-            return Ok(Standing::Integrated);
-        } else if !is_criss_cross && !overlap::may_conflict(ours, &theirs) {
-            (Standing::Mergeable, None)
-        } else {
-            // Git calls it a conflict that a new file belongs in a folder that has moved.
-            let is_relocated = |path: &GitPath| {
-                let is_added = |object| {
-                    (contested.values()).any(|it| it.before.is_none() && it.after == object)
-                };
-                !ours.files.contains_key(path)
-                    && theirs.files.get(path).is_some_and(|it| is_added(it.after))
-            };
-            let (tree, paths) = match self.merge(base, history.head)? {
-                Merge::Clean(tree) => (tree, None),
-                Merge::Conflict(tree, paths) => (tree, Some(paths)),
-            };
-            let is_harmless = |paths: &Vec<_>| !paths.is_empty() && paths.iter().all(is_relocated);
-            if paths.as_ref().is_none_or(is_harmless) && tree == self.store.tree_of(base)? {
-                return Ok(Standing::Integrated);
-            }
-            let conflict = paths.map(|paths| Conflict {
-                with: history.base.clone(),
-                paths,
-                is_stale: false,
-            });
-            (
-                conflict.map_or(Standing::Mergeable, Standing::Conflicting),
-                Some(tree),
-            )
-        };
-        // The base may have taken the work and changed it since, which only its log can show.
-        let is_untouched = |(path, delta): (&GitPath, &Delta)| {
-            delta.before.is_some() && !theirs.files.contains_key(path)
-        };
-        if history.behind == 0 || contested.is_empty() || contested.iter().any(is_untouched) {
-            return Ok(standing);
-        }
-        if let Some(merged) = affected {
-            let changes = self.simulation()?.diff(base, merged)?.files;
-            let conflicts = match &standing {
-                Standing::Conflicting(conflict) => &conflict.paths[..],
-                _ => &[],
-            };
-            let is_gone = |path| theirs.files.get(path).is_none_or(|it| it.after.is_none());
-            let doubtful =
-                |path| changes.contains_key(path) || conflicts.contains(path) || is_gone(path);
-            let doubtful: Vec<_> = ours.files.keys().filter(|path| doubtful(*path)).collect();
-            contested.retain(|path, _| doubtful.binary_search(&path).is_ok());
-        }
-        let others_are_held = contested.len() < ours.files.len();
-        match self.fates(&contested, history.fork, base) {
-            Ok(fates) if !fates.is_empty() && fate::has_landed(&fates, others_are_held) => {
-                Ok(Standing::Integrated)
-            }
-            Err(stop) if stop.is_cancellation() => Err(stop),
-            // A partial clone may lack old versions. Work that landed and was edited since would
-            // conflict, so only a clean merge can be believed without them.
-            Err(problem) if standing != Standing::Mergeable => {
-                let may_be_renamed = |it| theirs.files.get(it).is_none_or(|it| it.after.is_none());
-                let paths = match contested.keys().any(may_be_renamed) {
-                    true => Vec::new(),
-                    false => Vec::from_iter(contested.keys().cloned()),
-                };
-                let fetch =
-                    advice::fetch_versions(self.store.common_dir(), history.fork, base, &paths);
-                Ok(Standing::Unknown(problem.try_running(fetch)))
-            }
-            _ => Ok(standing),
-        }
     }
 
     fn merge(&self, ours: ObjectId, theirs: ObjectId) -> Result<Merge> {

@@ -23,8 +23,8 @@ use crate::base::fs::{self, Lock};
 use crate::base::home::{self, Home};
 use crate::base::logging::Timer;
 use crate::base::text::{ShellCommand, first_few};
-use crate::git::{Branches, Git, Registration, Repository, Store};
-use crate::inspect::identity;
+use crate::git::{Branches, Claim, Git, Registration, Repository, Store};
+use crate::inspect::{Memory, identity};
 
 pub(crate) struct Project {
     pub store: Store,
@@ -35,6 +35,7 @@ pub(crate) struct Project {
     registrations: Vec<Registration>,
     branches: OnceLock<Result<Branches>>,
     leaks: OnceLock<Result<Vec<Leak>>>,
+    claims: OnceLock<Result<Vec<Claim>>>,
 }
 
 impl Project {
@@ -84,6 +85,7 @@ impl Project {
             registrations,
             branches: OnceLock::new(),
             leaks: OnceLock::new(),
+            claims: OnceLock::new(),
         };
         if let Ok(home) = context.home()
             && home.repository(project.store.common_dir()).exists()
@@ -139,7 +141,16 @@ impl Project {
         }
     }
 
-    /// The main worktree, or the folder of a bare repository.
+    pub fn folders(&self) -> Vec<&Path> {
+        self.lanes.iter().map(Lane::path).collect()
+    }
+
+    /// What earlier boards proved. With `is_afresh`, that is only replaced.
+    pub fn memory(&self, is_afresh: bool) -> Option<Memory> {
+        Memory::of(&self.store, &self.folders(), is_afresh)
+    }
+
+    /// The main worktree, or the repository itself if it is bare.
     pub fn repository(&self) -> &Path {
         self.main().map_or(self.store.common_dir(), Lane::path)
     }
@@ -183,7 +194,13 @@ impl Project {
 
     /// Fails if another worktree uses the lane's branch too.
     pub fn check_branch_unshared(&self, repo: &Repository, lane: &Lane) -> Result<()> {
-        let check = |branch| identity::check_branch_unshared(repo, &self.registrations, branch);
+        let claims = self
+            .claims
+            .get_or_init(|| self.store.claims())
+            .as_deref()
+            .map_err(Clone::clone)?;
+        let check =
+            |branch| identity::check_branch_unshared(repo, &self.registrations, claims, branch);
         lane.branch().map_or(Ok(()), check)
     }
 

@@ -9,7 +9,7 @@ use crate::base::git_path::GitPath;
 use crate::base::object_id::ObjectId;
 use crate::base::refname::FullRef;
 use crate::git::Tip;
-use crate::inspect::{ChangeKind, Verdict};
+use crate::inspect::{ChangeKind, Checked, Verdict};
 use crate::lane::evidence::Evidence;
 use crate::lane::history::{Conflict, History};
 use crate::lane::project::Lane;
@@ -19,6 +19,7 @@ pub(crate) struct Facts {
     pub lane: Lane,
     pub head: Option<ObjectId>,
     pub verdict: Verdict,
+    pub checked: Checked,
     pub checkout: Checkout,
     /// Whether the worktree has its own base checked out, and so is no lane to land.
     pub is_base: bool,
@@ -60,6 +61,8 @@ pub(crate) struct Checkout {
     pub holds_lanes: bool,
     /// A new symlink is often a hook's link to a cache, which should not be committed unseen.
     pub has_new_link: bool,
+    /// An empty file is marked with `git add -N`. It looks staged, but a commit would leave it out.
+    pub has_placeholder: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -91,6 +94,7 @@ impl Facts {
             lane,
             head,
             verdict,
+            checked: Checked::Full,
             checkout: Checkout::default(),
             is_base: false,
             is_shared_branch: false,

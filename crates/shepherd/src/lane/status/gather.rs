@@ -5,12 +5,13 @@ use std::sync::{Arc, OnceLock};
 
 use super::facts::Checkout;
 use super::{Facts, LaneConflict, LaneStatus, Notice, Overview, Scope, readiness};
+use crate::base::cache::Digest;
 use crate::base::error::{Problems, Result};
 use crate::base::logging::Timer;
 use crate::base::object_id::ObjectId;
 use crate::base::scheduler::Memo;
-use crate::git::{Branches, Range, ReflogEntry, Repository, Store, Tip};
-use crate::inspect::{self, Baseline, Change, Verdict};
+use crate::git::{Branches, PlainStatus, Range, ReflogEntry, Repository, Store, Tip};
+use crate::inspect::{self, Baseline, Change, ChangeKind, Checked, Memory, Verdict};
 use crate::lane::evidence::{Content, Evidence, Receipts, RequiredChecks};
 use crate::lane::history::{Historian, History, Landing, Provenance, Reflog, Standing};
 use crate::lane::project::{Base, Lane, Project};
@@ -28,6 +29,7 @@ pub(crate) enum Detail {
 pub(crate) struct Board<'a> {
     pub(super) project: &'a Project,
     pub historian: Historian,
+    memory: Option<Memory>,
     /// Replaces every lane's own base.
     base: Option<Base>,
     bases: Memo<Option<String>, Result<Base>>,
@@ -40,6 +42,9 @@ pub(crate) struct Board<'a> {
 pub(super) struct Inspection {
     opened: Option<(Repository, Baseline)>,
     pub verdict: Verdict,
+    checked: Checked,
+    /// Stands for the lane's content, where the memory can vouch for that.
+    fingerprint: Option<Digest>,
 }
 
 impl<'a> Board<'a> {
@@ -47,6 +52,7 @@ impl<'a> Board<'a> {
         Self {
             project,
             historian: Historian::new(&project.store),
+            memory: None,
             base,
             bases: Memo::default(),
             required_checks: Memo::default(),
@@ -56,10 +62,16 @@ impl<'a> Board<'a> {
         }
     }
 
-    /// A board on which the ref called `base`, if there is one, is every lane's base.
-    pub fn against(project: &'a Project, base: Option<&str>) -> Result<Self> {
+    /// The board that people look at. The ref called `base`, if there is one, is every lane's base.
+    /// Unless it `is_full`, it reads only what has changed since the last such board.
+    pub fn for_display(project: &'a Project, base: Option<&str>, is_full: bool) -> Result<Self> {
         let base = base.map(|name| project.with_upstream(project.store.find_ref(name)?));
-        Ok(Self::new(project, base.transpose()?))
+        let mut board = Self::new(project, base.transpose()?);
+        board.memory = project.memory(is_full);
+        if let Some(memory) = &board.memory {
+            board.historian = Historian::new(&memory.attach_to(&project.store));
+        }
+        Ok(board)
     }
 
     pub fn overview(&self) -> Overview {
@@ -85,14 +97,20 @@ impl<'a> Board<'a> {
         see: impl Fn(usize, &LaneStatus) + Sync,
     ) -> Vec<LaneStatus> {
         let lanes = Vec::from_iter(lanes.iter().enumerate());
-        self.project
+        let statuses = self
+            .project
             .context()
             .scheduler()
             .map(&lanes, |(position, lane)| {
                 let status = self.status(lane, detail);
                 see(*position, &status);
                 status
-            })
+            });
+        if let Some(memory) = &self.memory {
+            self.historian.store().save_answers();
+            memory.tidy(&self.project.folders());
+        }
+        statuses
     }
 
     /// A lane that cannot be read gets a status that says so.
@@ -102,6 +120,7 @@ impl<'a> Board<'a> {
         let opened = inspection.opened.as_ref();
         let head = opened.map_or(lane.registration.head, |(_, start)| start.head.commit());
         let mut facts = Facts::new(lane.clone(), head, inspection.verdict.clone());
+        facts.checked = inspection.checked;
 
         let unfinished = lane.incomplete.iter().filter(|_| lane.is_registered);
         let mut problems = Problems(unfinished.chain(&lane.record_fault).cloned().collect());
@@ -126,7 +145,7 @@ impl<'a> Board<'a> {
         }
         let target = target.as_ref().or(base.as_ref());
         if let Some((repo, start)) = opened {
-            let evidence = self.evidence(repo, start, &facts.verdict, target);
+            let evidence = self.evidence(repo, start, &inspection, target);
             facts.evidence = problems.note(evidence).unwrap_or_default();
             facts.checkout = self.checkout(repo, &facts.verdict);
         }
@@ -175,13 +194,23 @@ impl<'a> Board<'a> {
         self.inspections.get(lane.path().to_owned(), || {
             let repo = self.project.open_lane(lane);
             let opened = repo.and_then(|repo| Baseline::take(&repo).map(|start| (repo, start)));
-            let verdict = match &opened {
-                Ok((repo, start)) => inspect::inspect(repo, start),
-                Err(problem) => Verdict::from(problem.clone()),
+            let (checked, fingerprint, verdict) = match (&opened, &self.memory) {
+                (Ok((repo, start)), Some(memory)) => {
+                    let recalled = inspect::recall(repo, start, memory);
+                    (
+                        recalled.checked,
+                        recalled.fingerprint,
+                        recalled.for_display(),
+                    )
+                }
+                (Ok((repo, start)), None) => (Checked::Full, None, inspect::inspect(repo, start)),
+                (Err(problem), _) => (Checked::Full, None, Verdict::from(problem.clone())),
             };
             Arc::new(Inspection {
                 opened: opened.ok(),
                 verdict,
+                checked,
+                fingerprint,
             })
         })
     }
@@ -200,7 +229,13 @@ impl<'a> Board<'a> {
         let is_inside = |it: &Lane| it.path() != repo.top() && it.path().starts_with(repo.top());
         let is_new_link =
             |it: &Change| it.kind.is_untracked() && repo.top().join(&it.exact_path).is_symlink();
+        let may_be_placeholder = |it: &&Change| {
+            it.kind == ChangeKind::Staged && it.submodule.is_none() && repo.top().join(&it.exact_path).metadata().is_ok_and(|it| it.len() == 0)
+        };
+        let empty = Vec::from_iter(verdict.changes().iter().filter(may_be_placeholder).map(|it| &it.exact_path));
+        let is_unstaged = |status: PlainStatus| empty.iter().any(|it| status.unstaged.contains(*it));
         Checkout {
+            has_placeholder: !empty.is_empty() && repo.plain_status().is_ok_and(is_unstaged),
             is_sparse: repo.may_be_sparse(),
             holds_lanes: self.project.lanes.iter().any(is_inside),
             has_new_link: verdict.changes().iter().any(is_new_link),
@@ -275,7 +310,7 @@ impl<'a> Board<'a> {
         &self,
         repo: &Repository,
         start: &Baseline,
-        verdict: &Verdict,
+        inspection: &Inspection,
         target: Option<&Base>,
     ) -> Result<Evidence> {
         let read = |base: &Base| {
@@ -286,17 +321,42 @@ impl<'a> Board<'a> {
         let required = target.map(read).transpose()?.unwrap_or_default();
         let receipts = Receipts::of(&repo.context().home()?, repo);
         Evidence::assess(repo, &receipts, &required, || {
-            Content::of(repo, start, verdict).ok()
+            self.content(repo, start, inspection).ok()
         })
+    }
+
+    fn content(
+        &self,
+        repo: &Repository,
+        start: &Baseline,
+        inspection: &Inspection,
+    ) -> Result<Content> {
+        let store = self.historian.store();
+        let question = inspection.fingerprint.map(|it| ("content", it));
+        let kept =
+            question.and_then(|it| serde_json::from_slice(&store.recall::<Vec<u8>>(&it)?).ok());
+        let keep = |content: &Content| {
+            question
+                .iter()
+                .zip(serde_json::to_vec(content))
+                .for_each(|(it, json)| store.keep(it, &json))
+        };
+        kept.map_or_else(
+            || Content::of(repo, start, &inspection.verdict).inspect(keep),
+            Ok,
+        )
     }
 
     fn add_remote_state(&self, facts: &mut Facts) {
         let gone = |branches: &Branches| branches.gone_upstream(facts.lane.own_branch()?).cloned();
         facts.gone_upstream = self.project.branches().ok().map(gone);
         facts.is_published = self.is_published(&facts.lane);
-        facts.unpushed = facts
-            .head
-            .and_then(|head| self.project.store.count_unpushed(head).ok());
+        facts.unpushed = facts.head.and_then(|head| {
+            self.historian
+                .store()
+                .count_unpushed(head, self.project.branches().ok()?)
+                .ok()
+        });
     }
 
     /// `store` is the lane's own, which has the reflog of a detached HEAD.

@@ -12,7 +12,7 @@ use crate::base::git_path::GitPath;
 use crate::base::object_id::ObjectId;
 use crate::base::refname::FullRef;
 use crate::base::text::display_path;
-use crate::inspect::{self, Change};
+use crate::inspect::{self, Change, Checked};
 use crate::lane::evidence::{self, CheckState};
 
 #[derive(Serialize, JsonSchema)]
@@ -35,6 +35,7 @@ struct LaneReport<'a> {
     base_ref: Option<&'a FullRef>,
     base_sha: Option<ObjectId>,
     ledger: Option<String>,
+    checked: Checked,
     dirty: Option<bool>,
     changes: Vec<&'a Change>,
     changes_total: usize,
@@ -86,6 +87,7 @@ impl Serialize for LaneStatus {
             base_ref: facts.base.as_ref().map(|base| &base.name),
             base_sha: facts.base.as_ref().map(|base| base.commit),
             ledger: (lane.record.as_ref()).map(|it| display_path(&it.address.ledger_path())),
+            checked: facts.checked,
             dirty: facts.verdict.dirty(),
             changes: inspect::hidden_first(changes)
                 .take(inspect::LISTED_CHANGES)

@@ -5,12 +5,15 @@ mod details;
 mod footer;
 mod table;
 
+use std::collections::BTreeMap;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use super::common::{Common, parse_seconds};
 use super::{Passed, output, progress};
 use crate::base::context::Context;
 use crate::base::error::Result;
+use crate::base::scheduler::{self, lock};
 use crate::lane::status::{Board, Detail, Report, Spelling};
 
 const EXAMPLES: &str = "\
@@ -20,8 +23,8 @@ Examples:
 
 /// Show every worktree's work, checks, scope and conflicts
 ///
-/// Reads every tracked file of every worktree, so it finds work that `git status` misses. It needs
-/// no set-up and changes nothing. It exits 0 whenever it could list the worktrees.
+/// Reads every tracked file, and remembers what that proved, so it finds work that `git status`
+/// misses. It needs no set-up and changes no repository. It exits 0 whenever it could list the worktrees.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
@@ -30,6 +33,9 @@ pub(super) struct Args {
     /// Compare with this ref [default: the ledger's base, else the default branch]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
+    /// Read every byte, and not only what has changed since the last look
+    #[arg(long)]
+    full: bool,
     /// Give up after this long, and show the unfinished lanes as unknown
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     timeout: Option<Duration>,
@@ -40,16 +46,25 @@ pub(super) struct Args {
 pub(super) fn run(context: &Context, args: Args) -> Result<Passed> {
     let project = args.common.project(&context.within(args.timeout))?;
     let lanes = project.select(args.lane.as_deref())?;
-    let (overview, statuses) = progress::with_bar(context, args.common.json, || {
-        let board = Board::against(&project, args.base.as_deref());
-        board.map(|board| (board.overview(), board.statuses(&lanes, Detail::Everything)))
-    })?;
+    let spelling = Spelling::From(&project.here);
+    let board = Board::for_display(&project, args.base.as_deref(), args.full)?;
+    let ready = Mutex::new(BTreeMap::new());
+    let rows_so_far = || table::render_rows(lock(&ready).values());
+    let (overview, statuses) =
+        progress::with_preview(context, args.common.json, rows_so_far, || {
+            let show = |position, status: &_| {
+                drop(lock(&ready).insert(position, table::cells_of(status, spelling)))
+            };
+            scheduler::both(
+                || board.overview(),
+                || board.stream(&lanes, Detail::Everything, show),
+            )
+        });
     context.cancel().check()?;
     if args.common.json {
         output::json(&Report::of(&overview, project.repository(), &statuses))?;
         return Ok(true);
     }
-    let spelling = Spelling::From(&project.here);
     let text = match (&statuses[..], args.lane) {
         ([status], Some(_)) => details::render(status, spelling),
         _ => table::render(&statuses, spelling),

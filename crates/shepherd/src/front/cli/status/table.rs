@@ -6,7 +6,7 @@ use super::cells::{self, Cell};
 use crate::base::text::{ShellCommand, display_path, escape_controls};
 use crate::front::cli::render::{self, HEADING, NOTABLE, PLAIN, QUIET, paint, shorten};
 use crate::lane::evidence::CheckState;
-use crate::lane::status::{Facts, LaneStatus, Spelling};
+use crate::lane::status::{LaneStatus, Spelling};
 
 const WIDTH: usize = 80;
 const GAP: usize = 2;
@@ -14,10 +14,7 @@ const HEADINGS: [&str; 6] = ["LANE", "WORK", "COMMITS", "CHECKS", "SCOPE", "CONF
 
 pub(super) fn render(rows: &[LaneStatus], spelling: Spelling<'_>) -> String {
     let headings = HEADINGS.map(|heading| (QUIET, heading.to_owned()));
-    let lines: Vec<_> = rows
-        .iter()
-        .map(|row| cells_of(&row.facts, spelling))
-        .collect();
+    let lines: Vec<_> = rows.iter().map(|row| cells_of(row, spelling)).collect();
     let widths = fit(lines.iter().chain([&headings]));
     let mut text = line(&headings, widths);
     for (row, cells) in std::iter::zip(rows, &lines) {
@@ -27,7 +24,14 @@ pub(super) fn render(rows: &[LaneStatus], spelling: Spelling<'_>) -> String {
     text
 }
 
-fn cells_of(facts: &Facts, spelling: Spelling<'_>) -> [Cell; 6] {
+/// The rows that are ready, with no notes.
+pub(super) fn render_rows<'a>(lines: impl Iterator<Item = &'a [Cell; 6]> + Clone) -> String {
+    let widths = fit(lines.clone());
+    lines.map(|cells| line(cells, widths)).collect()
+}
+
+pub(super) fn cells_of(status: &LaneStatus, spelling: Spelling<'_>) -> [Cell; 6] {
+    let facts = &status.facts;
     let name = match facts.lane.own_branch() {
         Some(branch) => branch.short().to_owned(),
         None => format!(

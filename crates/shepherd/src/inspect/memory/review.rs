@@ -1,0 +1,317 @@
+//! Brings one table up to date, and reads the findings off it.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
+
+use super::folders::Folders;
+use super::table::{File, Kind, Table};
+use crate::base::cache::{self, Digest};
+use crate::base::error::Result;
+use crate::base::git_path::GitPath;
+use crate::base::logging::Timer;
+use crate::base::scheduler::lock;
+use crate::base::stamp::Stamper;
+use crate::git::{Head, IndexEntry, Repository};
+use crate::inspect::change::{Change, ChangeKind};
+use crate::inspect::content::{self, Hashing, Reader, Worktree};
+use crate::inspect::dot_git::note_dot_git;
+use crate::inspect::findings::Findings;
+use crate::inspect::verdict::Verdict;
+use crate::inspect::{index, untracked, visibility};
+
+/// Files that one thread looks at in one go.
+const SHARE: usize = 2048;
+/// With more paths than this, a whole `git status` is quicker.
+const MAX_PATHSPECS: usize = 50;
+
+/// Where a review reports to its visit.
+pub(super) struct Notes<'a> {
+    pub has_relied: &'a AtomicBool,
+    pub state: Option<&'a OnceLock<(Stamper, Digest)>>,
+}
+
+pub(in crate::inspect) struct Review<'a> {
+    repo: &'a Repository,
+    file: PathBuf,
+    stamper: Stamper,
+    table: Table,
+    is_edited: bool,
+    /// The changed files that were read this time.
+    reread: HashSet<GitPath>,
+    notes: Notes<'a>,
+}
+
+impl<'a> Review<'a> {
+    pub(super) fn begin(
+        repo: &'a Repository,
+        file: PathBuf,
+        is_afresh: bool,
+        notes: Notes<'a>,
+    ) -> Option<Self> {
+        let stamper = Stamper::on(repo.top())?;
+        let setup = cache::digest(&(repo.setup()?, repo.sparse_patterns().ok()?));
+        let _timer = Timer::of_phase("load the memory of", repo.top());
+        let old = (!is_afresh).then(|| cache::load::<Table>(&file)).flatten();
+        let table = old.filter(|it| it.setup == setup).unwrap_or(Table {
+            setup,
+            ..Table::default()
+        });
+        Some(Self {
+            repo,
+            file,
+            stamper,
+            table,
+            is_edited: false,
+            reread: HashSet::new(),
+            notes,
+        })
+    }
+
+    pub fn gitlinks(&self) -> &[IndexEntry] {
+        &self.table.gitlinks
+    }
+
+    /// The staged, unstaged and untracked work, outside the submodules.
+    pub fn files(&mut self, head: &Head) -> Result<Findings> {
+        let repo = self.repo;
+        let drift = self.table.folders.review(repo, &self.stamper);
+        self.is_edited = drift.is_touched;
+        let index =
+            Stamper::on(repo.git_dir()).and_then(|it| it.stamp_path(&repo.git_dir().join("index")));
+        let source = index.map(|stamp| (stamp, head.commit()));
+        let is_other_index =
+            source.is_none() || source != self.table.source || drift.may_have_other_attributes;
+
+        let mut found = Findings::default();
+        if is_other_index {
+            found.absorb(self.read_index(head, drift.may_have_other_attributes)?);
+            self.table.source = source;
+        } else {
+            self.notes.has_relied.store(true, Relaxed);
+        }
+        found.absorb(self.compare_files()?);
+        match &self.table.untracked {
+            Some(paths) if !is_other_index && !drift.may_hold_other_files => {
+                paths
+                    .iter()
+                    .for_each(|path| found.change(path, ChangeKind::Untracked));
+                // Git's own cache of untracked files goes by the folders' times.
+                if drift.is_touched {
+                    self.table
+                        .hidden
+                        .retain(|(_, kind), _| kind.0 != ChangeKind::Untracked);
+                }
+            }
+            _ => found.absorb(self.search_untracked(&found.changes)?),
+        }
+        (self.table.staged.iter()).for_each(|(path, kind)| found.change(path, kind.0));
+        Ok(found)
+    }
+
+    /// Keeps what is known of each file whose entry is the same. Gives only doubts.
+    fn read_index(&mut self, head: &Head, has_other_attributes: bool) -> Result<Findings> {
+        let attributes = cache::digest(&self.repo.attribute_entries()?);
+        let mut old = std::mem::take(&mut self.table.files);
+        if has_other_attributes || attributes != self.table.indexed_attributes {
+            old = Vec::new();
+        }
+        let mut files = Vec::with_capacity(old.len());
+        let mut old = old.into_iter().peekable();
+        let scan = index::scan(self.repo, head, &mut |job| {
+            while old.next_if(|it| *it.path() < job.entry.path).is_some() {}
+            let same = old
+                .next_if(|it| it.job.entry == job.entry && it.job.is_converted == job.is_converted);
+            files.push(same.unwrap_or(File {
+                job,
+                stamp: None,
+                change: None,
+            }));
+        })?;
+        let staged = scan.staged.err().unwrap_or_default().changes.into_iter();
+        self.table.staged = staged.map(|it| (it.exact_path, Kind(it.kind))).collect();
+        (self.table.files, self.table.gitlinks) = (files, scan.gitlinks);
+        self.table.indexed_attributes = attributes;
+        self.table.hidden.clear();
+        self.is_edited = true;
+        Ok(scan.flags.err().unwrap_or_default())
+    }
+
+    fn compare_files(&mut self) -> Result<Findings> {
+        let (repo, stamper, stale) = (self.repo, self.stamper, self.stale_files()?);
+        let files = &mut self.table.files;
+        repo.context().progress().advance(files.len() - stale.len());
+        self.notes
+            .has_relied
+            .fetch_or(stale.len() < files.len(), Relaxed);
+
+        let position_of =
+            |files: &[File], path: &GitPath| files.binary_search_by(|it| it.path().cmp(path)).ok();
+        let stamps = Mutex::new(vec![None; stale.len()]);
+        let witness = |path: &GitPath, looked| {
+            if let Some(slot) =
+                position_of(files, path).and_then(|it| stale.binary_search(&it).ok())
+            {
+                lock(&stamps)[slot] = stamper.stamp(looked);
+            }
+        };
+        let ((), outcome) = content::compare(repo, Hashing::default(), &witness, |submit| {
+            stale
+                .iter()
+                .for_each(|position| submit(files[*position].job.clone()));
+            Ok(())
+        })?;
+        for (position, stamp) in std::iter::zip(&stale, &*lock(&stamps)) {
+            (files[*position].stamp, files[*position].change) = (*stamp, None);
+        }
+        let mut found = outcome.err().unwrap_or_default();
+        for change in found.changes {
+            if let Some(position) = position_of(files, &change.exact_path) {
+                files[position].change = Some(Kind(change.kind));
+            }
+            self.reread.insert(change.exact_path);
+        }
+        self.is_edited |= !stale.is_empty();
+        found.changes = files.iter().filter_map(File::change).collect();
+        Ok(found)
+    }
+
+    /// The positions of the files that no longer have their stamps, in order.
+    fn stale_files(&self) -> Result<Vec<usize>> {
+        let _timer = Timer::of_phase("look at the files of", self.repo.top());
+        let worktree = Worktree::open(self.repo)?;
+        let shares = Vec::from_iter(self.table.files.chunks(SHARE).enumerate());
+        let stale = self
+            .repo
+            .context()
+            .scheduler()
+            .map(&shares, |(number, share)| {
+                self.repo.cancel().check()?;
+                let mut reader = Reader::new(&worktree);
+                let mut is_stale = |file: &File| {
+                    file.stamp.is_none()
+                        || file.stamp != self.stamper.stamp(reader.look(file.path()))
+                };
+                let stale = (number * SHARE..)
+                    .zip(*share)
+                    .filter(|(_, file)| is_stale(file));
+                Ok(Vec::from_iter(stale.map(|(position, _)| position)))
+            });
+        Ok(stale.into_iter().collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    fn search_untracked(&mut self, tracked_changes: &[Change]) -> Result<Findings> {
+        let (repo, table) = (self.repo, &mut self.table);
+        let conflicted = table
+            .staged
+            .iter()
+            .filter(|it| it.1.0 == ChangeKind::Conflicted)
+            .map(|it| &it.0);
+        let paths =
+            (table.files.iter().map(File::path)).chain(table.gitlinks.iter().map(|it| &it.path));
+        let (mut tracked, mut previous) =
+            (BTreeSet::from([GitPath::default()]), &GitPath::default());
+        for path in paths.chain(conflicted) {
+            tracked.extend(index::folders_entered(previous, path).map(GitPath::from));
+            previous = path;
+        }
+        let roots = repo.untracked_roots()?;
+        let outermost = untracked::outermost_folders(&roots, tracked_changes);
+        let (folders, odd) = Folders::record(
+            repo,
+            &self.stamper,
+            tracked.iter().cloned().collect(),
+            outermost,
+        )?;
+        let mut dot_gits = Findings::default();
+        (odd.intersection(&tracked).filter(|it| !it.is_empty()))
+            .for_each(|it| note_dot_git(repo, it, &mut dot_gits));
+        let found = untracked::check(repo, roots, tracked_changes, dot_gits)?
+            .err()
+            .unwrap_or_default();
+
+        // No stamp here covers what is inside a nested repository.
+        let is_plain = odd.is_empty()
+            && found
+                .changes
+                .iter()
+                .all(|it| it.kind == ChangeKind::Untracked);
+        table.untracked = is_plain.then(|| {
+            found
+                .changes
+                .iter()
+                .map(|it| it.exact_path.clone())
+                .collect()
+        });
+        table.folders = folders;
+        table
+            .hidden
+            .retain(|(_, kind), _| kind.0 != ChangeKind::Untracked);
+        self.is_edited = true;
+        Ok(found)
+    }
+
+    /// `is_alone` says that no submodule has findings, which only a whole status can place.
+    pub fn mark_hidden(
+        &mut self,
+        changes: &mut [Change],
+        may_ask: bool,
+        is_alone: bool,
+    ) -> Result<()> {
+        let key = |change: &Change| (change.exact_path.clone(), Kind(change.kind));
+        let mut unmarked = Vec::new();
+        for change in changes.iter_mut() {
+            let is_current = may_ask && is_alone && !self.reread.contains(&change.exact_path);
+            match self.table.hidden.get(&key(change)).filter(|_| is_current) {
+                Some(hidden) => change.hidden = *hidden,
+                None => unmarked.push(change),
+            }
+        }
+        if unmarked.is_empty() {
+            return Ok(());
+        }
+        let is_edit = |it: &&mut Change| {
+            matches!(
+                it.kind,
+                ChangeKind::Modified | ChangeKind::Mode | ChangeKind::Deleted
+            )
+        };
+        let is_narrow = is_alone && unmarked.len() <= MAX_PATHSPECS && unmarked.iter().all(is_edit);
+        let paths = Vec::from_iter(
+            unmarked
+                .iter()
+                .filter(|_| is_narrow)
+                .map(|it| it.exact_path.clone()),
+        );
+        let ask = || self.repo.plain_status_of(&Vec::from_iter(&paths));
+        let is_answered = visibility::mark(unmarked, may_ask.then_some(ask))?;
+        let own = changes
+            .iter()
+            .filter(|it| is_answered && it.submodule.is_none() && Kind(it.kind).is_stored());
+        self.table.hidden = own.map(|it| (key(it), it.hidden)).collect();
+        self.is_edited = true;
+        Ok(())
+    }
+
+    /// Nothing is kept of an inspection that left a doubt.
+    pub fn finish(self, verdict: &Verdict) {
+        let table = &self.table;
+        if verdict.dirty().is_none() {
+            return;
+        }
+        if let (Some(state), Some(source), Some(attributes)) =
+            (self.notes.state, table.source, table.folders.attributes())
+        {
+            let top = GitPath::from(self.repo.top());
+            let _ = state.set((
+                self.stamper,
+                cache::digest(&(top, table.setup, source, attributes)),
+            ));
+        }
+        if self.is_edited {
+            let _timer = Timer::of_phase("save the memory of", self.repo.top());
+            cache::save(&self.file, table);
+        }
+    }
+}
