@@ -293,9 +293,8 @@ fn on_a_terminal_a_row_appears_before_a_slow_lane_is_done() {
     fixture
         .commit(".gitattributes", "a.txt filter=slow\n")
         .config("filter.slow.clean", "sleep 3; cat");
-    let (ran, screen) = support::on_terminal(
-        fixture.command(SHEPHERD).arg("status").env("TERM", "xterm"),
-    );
+    let (ran, screen) =
+        support::on_terminal(fixture.command(SHEPHERD).arg("status").env("TERM", "xterm"));
     assert!(
         screen.contains("main") && screen.contains("clean"),
         "{screen:?}"

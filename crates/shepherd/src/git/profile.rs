@@ -202,8 +202,8 @@ impl Git {
             .context
             .variables()
             .iter()
-            .cloned()
-            .filter(|(name, _)| !is_git_variable(name));
+            .filter(|&(name, _)| !is_git_variable(name))
+            .cloned();
         let files = self.user_config.files.iter().cloned();
         let invocation = Invocation::new(
             verb,
@@ -243,8 +243,8 @@ impl Git {
                     .context
                     .variables()
                     .iter()
+                    .filter(|&(name, _)| !names_a_repository(name))
                     .cloned()
-                    .filter(|(name, _)| !names_a_repository(name))
                     .collect(),
                 input: Input::Inherited,
             },

@@ -52,5 +52,5 @@ pub(super) fn links_into_other_checkouts(project: &Project, repo: &Repository) -
         let path = link.path().strip_prefix(repo.top()).ok()?;
         Some(Error::new(Code::LinkedElsewhere, message).at(path))
     };
-    Diagnostic::abridge(&links.filter_map(warn).collect::<Vec<_>>())
+    Diagnostic::abridge(links.filter_map(warn).collect::<Vec<_>>())
 }

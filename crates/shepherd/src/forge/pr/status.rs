@@ -166,6 +166,6 @@ fn local_lane(
         head,
         at_head: head.map(|it| it == pull_head),
         dirty: verdict.dirty(),
-        diagnostics: Diagnostic::abridge(&verdict.objections(lane.path())),
+        diagnostics: Diagnostic::abridge(verdict.objections(lane.path())),
     })
 }

@@ -24,7 +24,7 @@ use crate::base::git_path::GitPath;
 use crate::base::object_id::ObjectId;
 use crate::base::scheduler::Memo;
 use crate::base::text::MIB;
-use crate::git::{Ancestry, Delta, Diff, Merge, Object, Simulation, Store, Tip, advice};
+use crate::git::{Ancestry, Diff, Merge, Object, Simulation, Store, Tip, advice};
 use crate::lane::project::Base;
 
 /// A larger file is compared whole, and not line by line.

@@ -3,9 +3,9 @@
 use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::{Conflict, Historian, History, Standing, fate, overlap};
-use crate::git::{Delta, Merge, advice};
 use crate::base::error::Result;
 use crate::base::git_path::GitPath;
+use crate::git::{Delta, Merge, advice};
 
 /// What is kept from one board to the next, which saves the merge and the base's log.
 #[derive(BorshSerialize, BorshDeserialize)]
@@ -47,7 +47,12 @@ impl Historian {
     }
 
     /// `is_final` is cleared if the answer may change once a partial clone has fetched more.
-    fn standing(&self, history: &History, is_criss_cross: bool, is_final: &mut bool) -> Result<Standing> {
+    fn standing(
+        &self,
+        history: &History,
+        is_criss_cross: bool,
+        is_final: &mut bool,
+    ) -> Result<Standing> {
         let (base, ours) = (history.base.commit, &history.changed);
         let theirs = self.diff(history.fork, base)?;
         let mut contested = ours.files.clone();

@@ -230,10 +230,23 @@ impl<'a> Board<'a> {
         let is_new_link =
             |it: &Change| it.kind.is_untracked() && repo.top().join(&it.exact_path).is_symlink();
         let may_be_placeholder = |it: &&Change| {
-            it.kind == ChangeKind::Staged && it.submodule.is_none() && repo.top().join(&it.exact_path).metadata().is_ok_and(|it| it.len() == 0)
+            it.kind == ChangeKind::Staged
+                && it.submodule.is_none()
+                && repo
+                    .top()
+                    .join(&it.exact_path)
+                    .metadata()
+                    .is_ok_and(|it| it.len() == 0)
         };
-        let empty = Vec::from_iter(verdict.changes().iter().filter(may_be_placeholder).map(|it| &it.exact_path));
-        let is_unstaged = |status: PlainStatus| empty.iter().any(|it| status.unstaged.contains(*it));
+        let empty = Vec::from_iter(
+            verdict
+                .changes()
+                .iter()
+                .filter(may_be_placeholder)
+                .map(|it| &it.exact_path),
+        );
+        let is_unstaged =
+            |status: PlainStatus| empty.iter().any(|it| status.unstaged.contains(*it));
         Checkout {
             has_placeholder: !empty.is_empty() && repo.plain_status().is_ok_and(is_unstaged),
             is_sparse: repo.may_be_sparse(),

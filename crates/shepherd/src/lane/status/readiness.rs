@@ -198,7 +198,9 @@ fn save_work(facts: &Facts, may_be_hidden: bool) -> Action {
             )
     };
     let is_deleted_attributes = |it: &Change| {
-        it.kind == ChangeKind::Deleted && it.hidden == Some(false) && it.exact_path.split_name().1 == b".gitattributes"
+        it.kind == ChangeKind::Deleted
+            && it.hidden == Some(false)
+            && it.exact_path.split_name().1 == b".gitattributes"
     };
     let undoes_the_base = |notice: &Notice| matches!(notice, Notice::RevertsBase(it) if changes.iter().any(|change| it.paths.contains(&change.exact_path)));
     if facts.is_shared_branch
@@ -210,9 +212,15 @@ fn save_work(facts: &Facts, may_be_hidden: bool) -> Action {
         } else {
             Action::ShowWork
         };
-    } else if let Some(rules) = changes.iter().find(|it| may_be_hidden && is_deleted_attributes(it)) {
+    } else if let Some(rules) = changes
+        .iter()
+        .find(|it| may_be_hidden && is_deleted_attributes(it))
+    {
         // Until the deletion is staged, Git goes by the index's copy and sees no other change.
-        return Action::Stage { submodule: rules.exact_submodule.clone(), paths: vec![rules.inner_path()] };
+        return Action::Stage {
+            submodule: rules.exact_submodule.clone(),
+            paths: vec![rules.inner_path()],
+        };
     } else if may_be_hidden || facts.checkout.has_new_link || changes.iter().any(needs_a_look) {
         return Action::RevealWork;
     }
@@ -240,7 +248,8 @@ fn save_work(facts: &Facts, may_be_hidden: bool) -> Action {
     } else {
         0
     };
-    let wanted = beside().filter(|it| it.kind != ChangeKind::Staged || facts.checkout.has_placeholder);
+    let wanted =
+        beside().filter(|it| it.kind != ChangeKind::Staged || facts.checkout.has_placeholder);
     let paths = wanted.take(named).map(Change::inner_path).collect();
     Action::Stage { submodule, paths }
 }

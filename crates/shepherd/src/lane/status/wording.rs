@@ -51,7 +51,7 @@ impl LaneStatus {
 
     pub fn notices(&self) -> Vec<Diagnostic> {
         let folder = self.facts.lane.path();
-        Diagnostic::abridge(&Vec::from_iter(
+        Diagnostic::abridge(Vec::from_iter(
             self.facts.notices.iter().map(|it| it.explain(folder)),
         ))
     }

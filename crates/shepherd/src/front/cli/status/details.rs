@@ -18,7 +18,7 @@ pub(super) fn render(status: &LaneStatus, spelling: Spelling<'_>) -> String {
     if let Some(record) = &facts.lane.record {
         text += &fact("ledger", display_path(&record.address.ledger_path()));
     }
-    let problems = Diagnostic::abridge(&[facts.verdict.doubts(), &facts.problems].concat());
+    let problems = Diagnostic::abridge([facts.verdict.doubts(), &facts.problems].concat());
     if !problems.is_empty() {
         text += &heading("Problems", paint(BAD, problems.len()));
         text.extend(problems.iter().map(|it| render::labelled("  -", it)));

@@ -29,7 +29,7 @@ pub(super) fn render(overview: &Overview, repository: &Path, now: Timestamp) -> 
     let notices = overview
         .notices
         .iter()
-        .map(|it| render::labelled(paint(NOTABLE, "notice:"), &it.explain(repository)));
+        .map(|it| render::labelled(paint(NOTABLE, "notice:"), it.explain(repository)));
     match String::from_iter(remote.into_iter().chain(notices)) {
         lines if lines.is_empty() => lines,
         lines => format!("\n{lines}"),
