@@ -165,11 +165,16 @@ def far_behind(shepherd: str, scratch: Path, rounds: int) -> None:
 
 def small_check(shepherd: str, scratch: Path, rounds: int) -> None:
     top = new_repository(scratch / "small", {f"src/{number}": numbered(number, 180) for number in range(55)})
+    check = lane_check(shepherd, top)
+    log = subprocess.run(check, env=ENV | {"SHEPHERD_LOG": "debug"}, capture_output=True, text=True).stderr
+    children = [line.partition(" ms: ")[2] for line in log.splitlines() if " child " in line]
+    # All at once and with no Shepherd, which no order of asking Git can beat.
+    floor = " & ".join([*children, "wait"])
     commands = {
         "git status": (["git", "status"], top),
-        "shepherd lane-check": (lane_check(shepherd, top), top),
+        "shepherd lane-check": (check, top),
+        f"its {len(children)} Git children alone, all at once": (["sh", "-c", floor], top),
         "shepherd --version": ([shepherd, "--version"], top),
-        "git rev-parse HEAD": (["git", "rev-parse", "HEAD"], top),
     }
     compare("55 files", commands, 20 * rounds)
 

@@ -99,6 +99,8 @@ pub fn conversions() -> impl Strategy<Value = Vec<Step>> {
         "a\r\nb\r\n",
         "a\r\nb\n",
         "a\rb\r\n",
+        "\x01\r\n",
+        "\x01\n",
         "\0\r\n",
         "\0\n",
         "$Id$\r\n",

@@ -37,8 +37,15 @@ impl Repository {
         &self,
         paths: impl Iterator<Item = &'a GitPath>,
     ) -> Result<HashMap<GitPath, LineEndRule>> {
+        // As in a scratch index, an attribute file that was deleted has no say.
+        let index = if self.may_be_sparse() {
+            "index"
+        } else {
+            "no-such-index"
+        };
         let mut answers = self
             .literal("check-attr")
+            .env("GIT_INDEX_FILE", self.git_dir().join(index))
             .args(["--stdin", "-z", "text", "crlf", "eol"])
             .records(paths)
             .list(parse_path)?;

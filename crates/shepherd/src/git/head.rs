@@ -53,6 +53,32 @@ impl Repository {
         head.or_else(|problem| self.unborn_branch()?.map(Head::Unborn).ok_or(problem))
     }
 
+    /// True only if the files of HEAD and its branch spell out `head`. Reading them needs no Git.
+    pub fn is_plainly_at(&self, head: &Head) -> bool {
+        let file = self.git_dir().join("HEAD");
+        match head {
+            Head::Branch(branch, commit) => {
+                self.holds(&file, format_args!("ref: {branch}"))
+                    && self.is_loose_at(branch, *commit)
+            }
+            Head::Detached(commit) => self.holds(&file, format_args!("{commit}")),
+            Head::Unborn(_) => false,
+        }
+    }
+
+    /// True only if the branch has a file of its own, which names `commit`.
+    pub fn is_loose_at(&self, branch: &FullRef, commit: ObjectId) -> bool {
+        branch.branch_name().is_some()
+            && self.holds(
+                &self.common_dir().join(branch.as_str()),
+                format_args!("{commit}"),
+            )
+    }
+
+    fn holds(&self, file: &std::path::Path, line: std::fmt::Arguments<'_>) -> bool {
+        !self.uses_reftable && fs::read_small(file) == Ok(Some(format!("{line}\n").into_bytes()))
+    }
+
     fn unborn_branch(&self) -> Result<Option<FullRef>> {
         let Some(reply) = self.literal("symbolic-ref").args(["-q", "HEAD"]).ask(1)? else {
             return Ok(None);

@@ -20,10 +20,8 @@ pub(crate) struct Baseline {
 
 impl Baseline {
     pub fn take(repo: &Repository) -> Result<Self> {
-        let index = fs::if_present(repo.git_dir().join("index").metadata())
-            .map_err(|error| Error::io("look at the index", repo.git_dir(), error))?;
         Ok(Self {
-            index: index.map(|it| (it.ino(), it.size(), it.ctime(), it.ctime_nsec())),
+            index: index_identity(repo)?,
             head: repo.head()?,
         })
     }
@@ -42,6 +40,9 @@ impl Baseline {
     }
 
     pub fn check_unchanged(&self, repo: &Repository) -> Result<()> {
+        if index_identity(repo)? == self.index && repo.is_plainly_at(&self.head) {
+            return Ok(());
+        }
         let what = match Self::take(repo)? {
             now if now == *self => return Ok(()),
             now if now.head == self.head => "the index",
@@ -50,4 +51,10 @@ impl Baseline {
         let message = format!("{what} changed during the check; run it again");
         Err(Error::new(Code::ChangedDuringCheck, message))
     }
+}
+
+fn index_identity(repo: &Repository) -> Result<Option<(u64, u64, i64, i64)>> {
+    let index = fs::if_present(repo.git_dir().join("index").metadata())
+        .map_err(|error| Error::io("look at the index", repo.git_dir(), error))?;
+    Ok(index.map(|it| (it.ino(), it.size(), it.ctime(), it.ctime_nsec())))
 }

@@ -136,8 +136,15 @@ fn compare_base(
     report: &mut Report,
     problems: &mut Problems,
 ) {
+    let ancestry = (expected.base_sha.zip(head.commit()))
+        .map(|(base, head)| identity::check_ancestry(repo, base, head));
+    // A proven ancestor is a commit that exists, so a ref's file that names it needs no peeling.
+    let resolve = |name| match expected.base_sha {
+        Some(base) if ancestry == Some(Ok(())) && repo.is_loose_at(name, base) => Ok(base),
+        _ => identity::resolve_base(repo, name),
+    };
     if let Some(base_ref) = &expected.base_ref
-        && let Some(actual) = problems.note(identity::resolve_base(repo, base_ref))
+        && let Some(actual) = problems.note(resolve(base_ref))
     {
         report.base = Some((base_ref.clone(), actual));
         if let Some(recorded) = expected.base_sha {
@@ -146,7 +153,5 @@ fn compare_base(
             ));
         }
     }
-    if let Some((base, head)) = expected.base_sha.zip(head.commit()) {
-        problems.note(identity::check_ancestry(repo, base, head));
-    }
+    problems.0.extend(ancestry.and_then(Result::err));
 }

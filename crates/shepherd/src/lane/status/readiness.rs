@@ -205,6 +205,7 @@ fn save_work(facts: &Facts, may_be_hidden: bool) -> Action {
     let undoes_the_base = |notice: &Notice| matches!(notice, Notice::RevertsBase(it) if changes.iter().any(|change| it.paths.contains(&change.exact_path)));
     if facts.is_shared_branch
         || facts.is_base_of_others
+        || facts.checkout.has_placeholder
         || facts.notices.iter().any(undoes_the_base)
     {
         return if may_be_hidden {
@@ -229,7 +230,7 @@ fn save_work(facts: &Facts, may_be_hidden: bool) -> Action {
     let submodule = submodules.max_by_key(|it| it.len()).cloned();
     let beside = || changes.iter().filter(|it| it.exact_submodule == submodule);
     let unstaged = || beside().filter(|it| it.kind != ChangeKind::Staged);
-    if unstaged().next().is_none() && !facts.checkout.has_placeholder {
+    if unstaged().next().is_none() {
         return Action::Commit { submodule };
     }
     // Staging again would overwrite a version that only the index holds.
@@ -248,9 +249,7 @@ fn save_work(facts: &Facts, may_be_hidden: bool) -> Action {
     } else {
         0
     };
-    let wanted =
-        beside().filter(|it| it.kind != ChangeKind::Staged || facts.checkout.has_placeholder);
-    let paths = wanted.take(named).map(Change::inner_path).collect();
+    let paths = unstaged().take(named).map(Change::inner_path).collect();
     Action::Stage { submodule, paths }
 }
 
