@@ -254,6 +254,14 @@ needs_tmux!(
             json!([seen["head"], seen["dirty"], seen["checks"], seen["scope"]]),
             json!([pasture.base(), true, "stale", "outside"])
         );
+        let listed = run(pasture
+            .command(crate::support::SHEPHERD)
+            .args(["snapshot", "list", "--json"]))
+        .json();
+        assert_eq!(
+            crate::support::column(&listed["snapshots"], "id"),
+            [text(&seen["snapshot"])]
+        );
         let shown = run(pasture
             .command(crate::support::SHEPHERD)
             .args(["herd", "wait", &task]))

@@ -63,16 +63,33 @@ pub fn assert_no_scratch_left(fixture: &Fixture) {
     assert!(left.is_empty(), "scratch files were left: {left:?}");
 }
 
+/// Whether the index and the objects are those of one `.git`.
+fn is_replica(call: &GitCall) -> bool {
+    let [index, objects] =
+        [&call.index_file, &call.object_directory].map(|it| it.as_deref()?.parent());
+    index == objects && index.is_some_and(|it| it.ends_with(".git"))
+}
+
 fn only_reads(fixture: &Fixture, call: &GitCall) -> bool {
     let has = |word: &str| call.args.iter().any(|arg| arg == word);
     let is_scratch = |path: &Option<PathBuf>| {
         (path.as_ref()).is_some_and(|path| !path.starts_with(fixture.path("{repos}")))
     };
     match call.verb.as_str() {
+        // These build a snapshot's checkout.
+        "init" | "hash-object" | "pack-objects" | "update-ref" | "symbolic-ref" | "config"
+        | "add" | "update-index"
+            if is_scratch(&call.index_file)
+                && is_scratch(&call.object_directory)
+                && is_replica(call) =>
+        {
+            true
+        }
         "version" | "cat-file" | "diff-tree" | "log" | "rev-list" | "check-attr"
         | "check-ignore" | "diff-index" | "for-each-ref" | "ls-files" | "ls-tree"
         | "merge-base" | "rev-parse" | "show-ref" | "status" => true,
         "apply" => has("--check"),
+        "diff" => has("--no-index"),
         "config" => has("--get-regexp"),
         "symbolic-ref" => call.args.len() == 2 && has("-q"),
         "worktree" => call.args[0] == "list",

@@ -2,6 +2,7 @@ mod add;
 mod hooks;
 mod remove;
 mod settings;
+mod snapshots;
 
 use std::path::PathBuf;
 

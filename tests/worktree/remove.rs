@@ -144,18 +144,115 @@ gitfixture::needs_user_namespaces! {
 }
 
 #[test]
-fn files_that_git_cannot_delete_are_reported_as_such() {
+fn a_cache_that_may_not_be_written_to_goes_too() {
     let mut fixture = Fixture::new(Variant::default());
+    fixture.commit(".gitignore", "node_modules\n");
     fixture.write("node_modules/shut/x", "").step(Step::Chmod {
         path: "node_modules/shut".into(),
         mode: "555".into(),
     });
     let ran = shepherd(fixture.enter("{main}"), &REMOVE);
-    assert!(
-        ran.code == 1 && ran.stderr.starts_with("error: nothing is lost"),
-        "{ran:?}"
+    assert!(ran.code == 0 && !fixture.lane().exists(), "{ran:?}");
+}
+
+/// Runs `script` in place of each Git call that has these words, and then Git.
+fn remove_with_git_wrapped(
+    fixture: &mut Fixture,
+    words: &str,
+    script: &str,
+) -> std::process::Output {
+    let text = format!(
+        "PATH=${{PATH#*:}}\ncase \" $* \" in *\" {words} \"*) {script};; esac\nexec git \"$@\""
     );
-    let (_, command) = ran.stderr.rsplit_once("try: ").unwrap();
-    assert_eq!(run(fixture.command("sh").args(["-c", command])).code, 0);
-    assert!(!fixture.lane().exists());
+    fixture
+        .step(Step::Script {
+            path: "{home}/bin/git".into(),
+            text,
+        })
+        .enter("{main}");
+    let mut command = support::with_on_path(
+        fixture.command(support::SHEPHERD),
+        fixture.path("{home}/bin"),
+    );
+    command
+        .args(REMOVE)
+        .env("LANE", fixture.lane())
+        .output()
+        .unwrap()
+}
+
+/// `git status` is the last call before the removal itself, in a lane with nothing else to find.
+#[rstest]
+#[case::new_file("echo late >$LANE/src/new.txt", "src/new.txt")]
+#[case::edit("echo late >$LANE/a.txt", "a.txt")]
+#[case::in_a_cache("echo late >$LANE/node_modules/new.js", "node_modules/new.js")]
+fn what_is_written_after_the_audit_stays(#[case] script: &str, #[case] path: &str) {
+    let mut fixture = Fixture::new(Variant::default());
+    fixture
+        .commit(".gitignore", "node_modules\n")
+        .write("node_modules/old.js", "");
+    let ran = support::Ran::from(remove_with_git_wrapped(&mut fixture, "status", script));
+    ran.assert_refused("was written during the removal");
+    assert_eq!(fixture.enter("{lane}").read(path), "late\n");
+    assert_eq!(fixture.git(["branch", "--show-current"]), "lane/demo.1");
+}
+
+#[test]
+fn what_is_written_as_git_drops_the_lane_stays() {
+    let mut fixture = Fixture::new(Variant::default());
+    let script = "(cd ${LANE%/*}/.shepherd-removing-* && echo late >src/new.txt)";
+    let ran = support::Ran::from(remove_with_git_wrapped(
+        &mut fixture,
+        "worktree remove",
+        script,
+    ));
+    ran.assert_refused("files remain here");
+    assert_eq!(fixture.read("{lane}/src/new.txt"), "late\n");
+}
+
+#[rstest]
+#[case::before_git("kill -KILL $PPID; exit", &["worktree", "remove", "lane/demo.1", "--keep"])]
+#[case::after_git("git \"$@\"; kill -KILL $PPID; exit", &["sweep", "--yes"])]
+fn a_killed_removal_is_finished_later(#[case] script: &str, #[case] finish: &[&str]) {
+    let mut fixture = Fixture::new(Variant::default());
+    let killed = remove_with_git_wrapped(&mut fixture, "worktree remove", script);
+    assert_eq!(killed.status.code(), None);
+    let board = shepherd(&fixture, &["status", "--json"]).json();
+    for row in &board["lanes"].as_array().unwrap()[1..] {
+        assert_eq!(row["next"], format!("shepherd {}", finish.join(" ")));
+    }
+    assert_eq!(shepherd(&fixture, finish).code, 0);
+    let left = fixture.path("{repos}").read_dir().unwrap();
+    assert_eq!(
+        Vec::from_iter(left.map(|it| it.unwrap().path())),
+        [fixture.main()]
+    );
+}
+
+#[test]
+fn a_running_board_is_no_occupant() {
+    let mut fixture = Fixture::new(Variant::default());
+    let text = "PATH=${PATH#*:}\ncase \"$PWD $*\" in */lane\\ *ls-files*) echo $$ >~/pid; exec sleep 600;; esac\nexec git \"$@\"".into();
+    fixture
+        .step(Step::Script {
+            path: "{home}/bin/git".into(),
+            text,
+        })
+        .enter("{main}");
+    let mut status = support::with_on_path(
+        fixture.command(support::SHEPHERD),
+        fixture.path("{home}/bin"),
+    );
+    let mut status = status
+        .arg("status")
+        .stdout(std::process::Stdio::null())
+        .spawn()
+        .unwrap();
+    processes::pid_in(&fixture.path("{home}/pid"));
+    let ran = shepherd(&fixture, &REMOVE);
+    run(fixture
+        .command("sh")
+        .args(["-c", &format!("kill {}", status.id())]));
+    status.wait().unwrap();
+    assert_eq!(ran.code, 0, "{ran:?}");
 }

@@ -129,9 +129,12 @@ impl Holdings {
     /// The commits that lead to `spent` may go.
     pub fn assert_no_work_lost(&self, reader: &Reader, spent: Option<&str>) {
         let git = |args: &[&str]| in_git_dir(reader, &self.git_dir, args);
-        let kept = lines(git(&Vec::from_iter(
+        let mut kept = lines(git(&Vec::from_iter(
             ["rev-list", "--all"].into_iter().chain(spent),
         )));
+        if !self.commits.is_subset(&kept) {
+            kept.extend(commits_in_snapshots(reader));
+        }
         let lost = Vec::from_iter(self.commits.difference(&kept));
         assert!(lost.is_empty(), "the advice lost commits: {lost:?}");
 
@@ -172,6 +175,25 @@ impl Holdings {
     }
 }
 
+fn commits_in_snapshots(reader: &Reader) -> BTreeSet<String> {
+    let shepherd =
+        |args: &[&str]| crate::support::run(reader.command(crate::support::SHEPHERD).args(args));
+    let listed = shepherd(&["snapshot", "list", "--all", "--json"]).json();
+    let restore = |id: &str| {
+        let folder = tempfile::tempdir().unwrap();
+        shepherd(&[
+            "snapshot",
+            "restore",
+            id,
+            "--to",
+            folder.path().to_str().unwrap(),
+        ]);
+        lines(reader.git(folder.path(), &["rev-list", "--all"]))
+    };
+    let ids = crate::support::column(&listed["snapshots"], "id");
+    ids.into_iter().flat_map(restore).collect()
+}
+
 fn in_git_dir(reader: &Reader, git_dir: &Path, args: &[&str]) -> Option<String> {
     reader.git(git_dir, &[&["--git-dir=."], args].concat())
 }
@@ -196,6 +218,9 @@ fn index(reader: &Reader, top: &Path) -> Option<String> {
 }
 
 fn staged(reader: &Reader, top: &Path, head: &str) -> Option<BTreeSet<String>> {
+    // A checkout that was killed has no index, which Git takes for an empty one.
+    let index = reader.git(top, &["rev-parse", "--git-path", "index"])?;
+    top.join(index).exists().then_some(())?;
     let args = [
         "diff-index",
         "--cached",

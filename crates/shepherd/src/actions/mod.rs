@@ -4,5 +4,7 @@ pub(crate) mod land;
 pub mod lane_check;
 pub(crate) mod provision;
 pub(crate) mod remove;
+pub(crate) mod snapshot;
+pub(crate) mod sweep;
 pub mod task;
 pub(crate) mod verify;

@@ -122,6 +122,24 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// `3 days ago`.
+pub(crate) fn age(seconds: i64) -> String {
+    let units = [(86_400, "day"), (3600, "hour"), (60, "minute")];
+    match units.into_iter().find(|(length, _)| seconds >= *length) {
+        Some((length, unit)) => format!("{} ago", count((seconds / length) as usize, unit)),
+        None => "just now".to_owned(),
+    }
+}
+
+/// `512 B`, `1.5 MiB`.
+pub(crate) fn size(bytes: u64) -> String {
+    let units = [(1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")];
+    match units.into_iter().find(|(length, _)| bytes >= *length) {
+        Some((length, unit)) => format!("{:.1} {unit}", bytes as f64 / length as f64),
+        None => format!("{bytes} B"),
+    }
+}
+
 /// The first few names, and how many more there are.
 pub(crate) fn first_few(mut names: impl Iterator<Item: fmt::Display>) -> String {
     const SHOWN: usize = 3;

@@ -8,6 +8,8 @@ use crate::actions::land;
 use crate::actions::lane_check;
 use crate::actions::provision;
 use crate::actions::remove;
+use crate::actions::snapshot;
+use crate::actions::sweep;
 use crate::actions::task;
 use crate::actions::verify;
 use crate::agents::carrier;
@@ -53,8 +55,14 @@ const REPORTS: &[(&str, Describe)] = &[
     ("pr-status", pr::status::Report::json_schema),
     ("pr-suggestions", pr::suggestions::Report::json_schema),
     ("settings-herd", settings::HerdSettings::json_schema),
+    ("settings-snapshot", settings::SnapshotSettings::json_schema),
     ("settings-worktree", settings::WorktreeSettings::json_schema),
+    ("snapshot-list", snapshot::Listed::json_schema),
+    ("snapshot-prune", snapshot::Pruned::json_schema),
+    ("snapshot-restore", snapshot::Restored::json_schema),
+    ("snapshot-save", snapshot::Saved::json_schema),
     ("status", status::Report::json_schema),
+    ("sweep", sweep::Sweep::json_schema),
     ("task", task::TaskReport::json_schema),
     ("task-changeset", task::ChangesetReport::json_schema),
     ("task-list", task::RunList::json_schema),

@@ -101,11 +101,6 @@ pub(crate) fn repair_moved_worktree(folder: &Path, worktree: &Path) -> ShellComm
     repair_worktree(folder).arg(worktree)
 }
 
-/// Shows what is staged in a worktree's Git directory, with no need for its files.
-pub(crate) fn show_staged(git_dir: &Path) -> ShellCommand {
-    git(git_dir).args(["--git-dir=.", "diff", "--cached"])
-}
-
 pub(crate) fn find_ref(folder: &Path, name: &FullRef) -> ShellCommand {
     let last_part = name.as_str().rsplit('/').next().unwrap_or_default();
     git(folder).args(["show-ref", "--", last_part])
@@ -146,11 +141,6 @@ pub(crate) fn status_of(folder: &Path, paths: &[GitPath]) -> ShellCommand {
     on_paths(folder, &["status", "-uall"], paths)
 }
 
-/// Drops the registration of one worktree whose folder is gone.
-pub(crate) fn forget_worktree(folder: &Path, worktree: &Path) -> ShellCommand {
-    git(folder).args(["worktree", "remove"]).arg(worktree)
-}
-
 pub(crate) fn show_recent(folder: &Path, commit: ObjectId) -> ShellCommand {
     git(folder).args(["log", "--oneline", "-n10", &commit.to_string()])
 }
@@ -177,8 +167,12 @@ pub(crate) fn unlock(folder: &Path, worktree: &Path) -> ShellCommand {
 }
 
 /// Deletes the branch only if the branch is still at `commit`.
-pub(crate) fn delete_branch(folder: &Path, branch: &FullRef, commit: ObjectId) -> ShellCommand {
+pub(super) fn delete_branch(folder: &Path, branch: &FullRef, commit: ObjectId) -> ShellCommand {
     git(folder).args(["update-ref", "-d", branch.as_str(), &commit.to_string()])
+}
+
+pub(super) fn remove_settings(folder: &Path, section: &str) -> ShellCommand {
+    git(folder).args(["config", "--remove-section", section])
 }
 
 pub(crate) fn keep_on_branch(folder: &Path, commit: ObjectId) -> ShellCommand {

@@ -79,7 +79,7 @@ impl Store {
 /// A key, and its value if it has one.
 pub(super) type Setting = (Vec<u8>, Option<Vec<u8>>);
 
-/// The settings whose keys match `pattern`, in the order in which Git reads them.
+/// The settings whose keys match `pattern`, in Git's order of reading.
 pub(super) fn matching(config: Invocation, pattern: &str) -> Result<Vec<Setting>> {
     let parse = |setting: &[u8]| {
         let mut parts = setting.splitn(2, |byte| *byte == b'\n').map(<[u8]>::to_vec);

@@ -77,6 +77,10 @@ impl GitDir<'_> {
         Ok(&(tips - &present) | &(tips & &unreached))
     }
 
+    pub fn has_all(&self, commits: &BTreeSet<ObjectId>) -> Result<bool> {
+        Ok(self.walk(commits, ["--no-walk".to_owned()])? == *commits)
+    }
+
     fn tips(&self, selection: impl IntoIterator<Item = String>) -> Result<BTreeSet<ObjectId>> {
         let list = self
             .query("log")

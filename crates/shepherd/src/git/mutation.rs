@@ -17,8 +17,18 @@ pub(crate) enum WorktreeChange<'a> {
         start: &'a BranchStart,
         keys: Option<&'a CryptKeys>,
     },
-    /// `force` overrules Git's own check, which objects to things that are proven safe.
-    Remove { path: &'a Path, force: bool },
+    Remove {
+        path: &'a Path,
+        force: Force,
+    },
+}
+
+/// Which of Git's own objections to overrule, once they are proven needless.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Force {
+    None,
+    OverChanges,
+    OverLock,
 }
 
 #[derive(Debug)]
@@ -63,8 +73,18 @@ impl WorktreeChange<'_> {
     fn args(&self) -> Vec<OsString> {
         let words = |words: &[&str]| words.iter().map(OsString::from).collect::<Vec<_>>();
         let (before, path, after) = match self {
-            Self::Remove { path, force: false } => (words(&["remove"]), path, None),
-            Self::Remove { path, force: true } => (words(&["remove", "--force"]), path, None),
+            Self::Remove {
+                path,
+                force: Force::None,
+            } => (words(&["remove"]), path, None),
+            Self::Remove {
+                path,
+                force: Force::OverLock,
+            } => (words(&["remove", "--force", "--force"]), path, None),
+            Self::Remove {
+                path,
+                force: Force::OverChanges,
+            } => (words(&["remove", "--force"]), path, None),
             Self::Add {
                 path,
                 branch,

@@ -47,6 +47,15 @@ impl Repository {
         )
     }
 
+    /// Opens a worktree whose folder is gone, with the folder `empty` in its place.
+    pub fn without_files(git: &Git, git_dir: &Path, empty: &Path) -> Result<Self> {
+        Self::open(
+            git,
+            empty,
+            &[("GIT_DIR", git_dir), ("GIT_WORK_TREE", empty)],
+        )
+    }
+
     fn open(git: &Git, folder: &Path, env: &[(&str, &Path)]) -> Result<Self> {
         let (store, [top]) = Store::discover_asking(git, folder, env, ["--show-toplevel"])?;
         let may_be_sparse = fs::exists(&store.git_dir.join("info/sparse-checkout"))?;

@@ -20,7 +20,8 @@ pub(super) const SCRATCH_CONFIG: [(&str, &str); 3] = [
 ];
 
 /// Nothing is checked out from this index, so any name that exists may enter it.
-const ANY_NAME: [(&str, &str); 2] = [("core.protectNTFS", "false"), ("core.protectHFS", "false")];
+pub(super) const ANY_NAME: [(&str, &str); 2] =
+    [("core.protectNTFS", "false"), ("core.protectHFS", "false")];
 
 impl Repository {
     /// What `git add` would store for each of these files and symlinks, given their index entries.

@@ -5,7 +5,6 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::listing::Malformed;
-use super::scratch_objects::ScratchObjects;
 use super::{Repository, Store};
 use crate::base::error::Result;
 use crate::base::fs;
@@ -131,26 +130,21 @@ impl Store {
         })
     }
 
-    /// The Git directory of the linked worktree that is registered at `folder`, unless its index is
-    /// proven to hold nothing but `head`. The folder need not exist.
-    pub fn git_dir_with_staged_work(
-        &self,
-        folder: &Path,
-        head: Option<ObjectId>,
-    ) -> Option<PathBuf> {
-        let is_its = |it: &PathBuf| worktree_of(it).is_ok_and(|it| it.as_deref() == Some(folder));
-        let git_dir = self.git_dirs().ok()?.into_iter().find(is_its)?;
-        let index = Some(git_dir.join("index")).filter(|it| it.exists())?;
-        let compare = || {
-            let objects = ScratchObjects::beside(self)?;
-            let compare = (objects.redirect(self.query("diff-index")))
-                .env("GIT_DIR", &git_dir)
-                .env("GIT_INDEX_FILE", &index)
-                .args(["--cached", "--quiet"]);
-            let head = head.unwrap_or(self.format().hash("tree", b""));
-            compare.ids([head]).arg("--").ask(1)
+    /// The Git directory of the linked worktree at `folder`, which may be gone.
+    pub fn git_dir_registered_for(&self, folder: &Path) -> Option<PathBuf> {
+        let all = self.common_dir().join("worktrees");
+        let is_for_folder = |git_dir: &PathBuf| {
+            let found = worktree_of(git_dir).ok().flatten();
+            found.is_some_and(|it| {
+                fs::canonical_once_created(&it).ok() == fs::canonical_once_created(folder).ok()
+            })
         };
-        (!matches!(compare(), Ok(Some(_)))).then_some(git_dir)
+        let namesake = folder
+            .file_name()
+            .map(|it| all.join(it))
+            .filter(is_for_folder);
+        let found = namesake.or_else(|| fs::children(&all).ok()?.into_iter().find(is_for_folder));
+        found?.canonicalize().ok()
     }
 
     /// The Git directory of every worktree.

@@ -2,6 +2,7 @@
 
 pub(crate) mod evidence;
 pub(crate) mod history;
+pub(crate) mod holdings;
 pub(crate) mod project;
 pub(crate) mod records;
 pub(crate) mod settings;

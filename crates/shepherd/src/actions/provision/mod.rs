@@ -22,7 +22,7 @@ use crate::base::refname::FullRef;
 use crate::base::text::{ShellCommand, display_path};
 use crate::git::{BranchStart, Git, Repository, Store, advice};
 use crate::inspect::identity;
-use crate::lane::project::{Incomplete, Project, lock_worktrees};
+use crate::lane::project::{Condition, Incomplete, Project, lock_worktrees};
 use plan::Plan;
 use recording::Draft;
 
@@ -182,11 +182,8 @@ fn name_leftovers(plan: &Plan, store: &Store, mut problem: Error) -> Error {
             display_path(&plan.path)
         ),
         (false, Some(commit)) => {
-            problem = problem.try_running(advice::delete_branch(
-                &plan.repository,
-                &plan.branch,
-                commit,
-            ));
+            problem =
+                problem.try_running(store.branch_deletion(&plan.repository, &plan.branch, commit));
             format!(
                 "; it left the new branch {branch}, which the next add adopts unless you delete it"
             )
@@ -208,7 +205,12 @@ fn open_checkout(request: &Request<'_>, plan: &Plan) -> Result<(Project, Reposit
     {
         Some(lane) if lane.registration.lock.as_deref() == Some("initializing") => {
             let problem = Error::new(Code::Incomplete, "Git was killed during this checkout");
-            return Err(problem.at(&path).try_running(advice::status(&path)));
+            return Err(problem
+                .at(&path)
+                .try_running(match project.condition_of(lane) {
+                    Condition::Whole => advice::unlock(project.repository(), &path),
+                    _ => lane.removal_command(true),
+                }));
         }
         Some(lane) => {
             let repo = project.open_lane(lane)?;

@@ -1,82 +1,43 @@
 //! Finds the commits that only a lane, or one of its submodules, holds.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use walkdir::WalkDir;
 
-use super::tracked::Tracked;
-use crate::base::error::{Code, Error, Result};
+use super::refusal::{LFS_OBJECTS, Refusal, Submodule};
+use crate::base::error::Result;
 use crate::base::fs;
-use crate::base::text::ShellCommand;
-use crate::git::{Git, GitDir, Holders, Repository, advice};
-use crate::lane::project::Project;
+use crate::git::{Git, GitDir, Holders, Repository};
+use crate::lane::holdings::{Holdings, Tracked};
+use crate::lane::project::{Lane, Project};
 
-const LFS_OBJECTS: &str = "lfs/objects";
-
-pub(super) fn find(project: &Project, repo: &Repository, tracked: &Tracked) -> Result<Vec<Error>> {
-    let git = repo.git();
-    let (own, common) = (
-        GitDir {
-            git,
-            path: repo.git_dir(),
-        },
-        GitDir {
-            git,
-            path: repo.common_dir(),
-        },
-    );
-    let others = project
-        .lanes
-        .iter()
-        .filter(|it| it.path() != repo.top() && !it.registration.prunable);
-    let other_heads: Vec<_> = others.filter_map(|it| it.registration.head).collect();
-    // What a branch was before a rebase is in that branch's reflog. A detached HEAD is in none.
-    let tips =
-        &own.worktree_tips()? | &common.not_held(&own.tips_before_rebases()?, Holders::Reflogs)?;
-
-    let mut found = Vec::new();
+pub(super) fn find(project: &Project, lane: &Lane, holdings: &Holdings) -> Result<Vec<Refusal>> {
+    let (repo, git) = (&holdings.repo, holdings.repo.git());
+    let common = GitDir {
+        git,
+        path: repo.common_dir(),
+    };
+    let others =
+        (project.lanes.iter()).filter(|it| it.path() != lane.path() && !it.registration.prunable);
+    // A branch holds its own commits.
+    let detached = others.filter(|it| it.branch().is_none());
+    let other_heads: Vec<_> = detached.filter_map(|it| it.registration.head).collect();
+    let tips = common.not_held(&repo.tips_at_stake()?, Holders::Refs(&other_heads))?;
     // A tip that is already gone from the store cannot be lost again.
-    for tip in common
-        .not_held(&tips, Holders::Refs(&other_heads))?
-        .into_iter()
-        .filter(|tip| repo.tree_of(*tip).is_ok())
-    {
-        let problem = Error::new(
-            Code::UnsharedCommit,
-            format!("only this worktree holds the commit {tip}"),
-        );
-        found.push(problem.try_running(advice::keep_on_branch(project.repository(), tip)));
-    }
-    for doomed in doomed_repositories(project, repo, tracked)? {
-        found.extend(
-            doomed
-                .losses(git)?
-                .into_iter()
-                .map(|it| it.at(&doomed.name)),
-        );
+    let tips = tips.into_iter().filter(|tip| repo.tree_of(*tip).is_ok());
+    let mut found = Vec::from_iter(tips.map(Refusal::UnsharedCommit));
+    for doomed in doomed_repositories(project, repo, &holdings.tracked)? {
+        found.extend(doomed.losses(git)?);
     }
     Ok(found)
 }
 
-/// A submodule's Git directory that would be deleted with the lane.
-struct Doomed {
-    git_dir: PathBuf,
-    /// The submodule's folder if it is checked out, and otherwise the Git directory.
-    name: PathBuf,
-    /// The Git directory of the main worktree's clone of the same submodule.
-    twin: Option<PathBuf>,
-}
-
-impl Doomed {
-    fn losses(&self, git: &Git) -> Result<Vec<Error>> {
+impl Submodule {
+    fn losses(&self, git: &Git) -> Result<Vec<Refusal>> {
         let mut found = Vec::new();
         if !fs::children(&self.git_dir.join("worktrees"))?.is_empty() {
-            let problem = Error::new(
-                Code::InUse,
-                "the submodule has linked worktrees, which need its Git directory",
-            );
-            found.push(problem.try_running(advice::list_worktrees(&self.git_dir)));
+            found.push(Refusal::SubmoduleWorktrees(self.clone()));
         }
         let own = GitDir {
             git,
@@ -86,48 +47,34 @@ impl Doomed {
         if let Some(path) = self.twin.as_deref().filter(|_| !tips.is_empty()) {
             let twin = GitDir { git, path };
             tips = twin.not_held(&tips, Holders::Refs(&Vec::from_iter(twin.worktree_tips()?)))?;
-            found.extend(self.lfs_content_missing_from(path)?);
+            // A push takes LFS content along, but a fetch into the twin does not.
+            if !lfs_files(&self.git_dir)?.is_subset(&lfs_files(path)?) {
+                found.push(Refusal::SubmoduleLfsContent {
+                    submodule: self.clone(),
+                    twin: path.to_owned(),
+                });
+            }
         }
-        found.extend(tips.into_iter().map(|tip| {
-            let save = match &self.twin {
-                Some(twin) => advice::fetch_to_branch(twin, &self.git_dir, tip),
-                None => advice::push_to_branch(&self.git_dir, tip),
-            };
-            Error::new(
-                Code::UnsharedCommit,
-                format!("only this submodule holds the commit {tip}"),
-            )
-            .try_running(save)
-        }));
+        found.extend((tips.into_iter()).map(|tip| Refusal::SubmoduleCommit(self.clone(), tip)));
         Ok(found)
-    }
-
-    /// A push takes LFS content along, but a fetch into the twin does not.
-    fn lfs_content_missing_from(&self, twin: &Path) -> Result<Option<Error>> {
-        let files = |git_dir: &Path| -> Result<BTreeSet<_>> {
-            let walk = git_dir
-                .join(LFS_OBJECTS)
-                .exists()
-                .then(|| WalkDir::new(git_dir.join(LFS_OBJECTS)).min_depth(3));
-            walk.into_iter()
-                .flatten()
-                .map(|it| Ok(it.map_err(fs::unreadable)?.file_name().to_owned()))
-                .collect()
-        };
-        Ok((!files(&self.git_dir)?.is_subset(&files(twin)?)).then(|| {
-            let copy = ShellCommand::new("cp").arg("-R").arg(self.git_dir.join(LFS_OBJECTS)).arg(twin.join("lfs"));
-            Error::new(Code::OnlyCopy, "the submodule has unpushed commits, and LFS content that the main worktree's lacks")
-                .try_running(ShellCommand::new("mkdir").arg("-p").arg(twin.join("lfs")).and_then(copy))
-        }))
     }
 }
 
-/// That includes submodules that were deinitialized or removed from the index.
+fn lfs_files(git_dir: &Path) -> Result<BTreeSet<std::ffi::OsString>> {
+    let folder = git_dir.join(LFS_OBJECTS);
+    let walk = folder.exists().then(|| WalkDir::new(folder).min_depth(3));
+    let names = walk.into_iter().flatten();
+    names
+        .map(|it| Ok(it.map_err(fs::unreadable)?.file_name().to_owned()))
+        .collect()
+}
+
+/// Includes the submodules that were deinitialized or removed from the index.
 fn doomed_repositories(
     project: &Project,
     repo: &Repository,
     tracked: &Tracked,
-) -> Result<Vec<Doomed>> {
+) -> Result<Vec<Submodule>> {
     let mut doomed = Vec::new();
     let mut roots = vec![repo.git_dir().to_owned()];
     for (folder, submodule) in &tracked.submodules {
@@ -137,7 +84,7 @@ fn doomed_repositories(
                 it.common_dir() != repo.common_dir() && !it.git_dir().starts_with(repo.top())
             });
             roots.push(submodule.git_dir().to_owned());
-            doomed.push(Doomed {
+            doomed.push(Submodule {
                 git_dir: submodule.git_dir().to_owned(),
                 name: folder.clone(),
                 twin: twin.map(|it| it.git_dir().to_owned()),
@@ -163,7 +110,7 @@ fn doomed_repositories(
                     .ok()
                     .map(|it| repo.common_dir().join(it));
                 roots.push(git_dir.clone());
-                doomed.push(Doomed {
+                doomed.push(Submodule {
                     git_dir,
                     name,
                     twin: twin.filter(|it| it.join("HEAD").exists()),

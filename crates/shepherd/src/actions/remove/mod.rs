@@ -1,39 +1,46 @@
 //! Removes a linked worktree, once it is proven that nothing would be lost.
 
 mod audit;
-mod caches;
 mod commits;
+mod deletion;
 mod files;
 mod occupants;
+mod refusal;
 mod rescue;
-mod tracked;
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::base::error::{Code, Diagnostic, Error, Result};
+pub(crate) use audit::refusals;
+pub(crate) use deletion::{Ending, delete, finish_killed};
+pub(crate) use refusal::Refusal;
+
+use crate::actions::snapshot::Draft;
+use crate::base::error::{Diagnostic, Error, Result};
 use crate::base::fs;
-use crate::base::home::Home;
+use crate::base::object_id::ObjectId;
 use crate::base::refname::FullRef;
 use crate::base::text::{ShellCommand, display_path};
-use crate::git::{Repository, WorktreeChange, advice};
-use crate::lane::project::{Incomplete, Lane, Project, lock_worktrees};
-use crate::lane::settings::WorktreeSettings;
+use crate::git::{Force, WorktreeChange};
+use crate::lane::holdings::{Caches, Holdings};
+use crate::lane::project::{Condition, Incomplete, Lane, Project, lock_worktrees};
 use crate::lane::status::Board;
-use audit::Audit;
-use caches::Caches;
 use rescue::Rescue;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Mode<'a> {
+pub(crate) struct Request<'a> {
     /// Gives the verdict and the commands, and changes nothing.
-    Check,
-    Remove {
-        rescue: Option<&'a Path>,
-    },
+    pub is_check: bool,
+    pub safeguard: Option<Safeguard<'a>>,
+}
+
+/// Where to save what the removal would lose.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Safeguard<'a> {
+    Rescue(&'a Path),
+    Snapshot,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -45,14 +52,18 @@ pub(crate) struct Removal {
     pub worktree: String,
     pub branch: Option<FullRef>,
     pub rescued: Vec<String>,
+    /// The id of the snapshot that `--keep` saved.
+    pub snapshot: Option<String>,
     /// The command that removes the worktree.
     pub command: Option<String>,
+    /// If a snapshot would hold all that it was refused for, the command that saves one and removes it.
+    pub keep_command: Option<String>,
     /// If the base has the branch's content, the command that deletes it unless it has moved.
     pub delete_branch: Option<String>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
-pub(crate) fn remove(project: &Project, lane: &Lane, mode: Mode<'_>) -> Removal {
+pub(crate) fn remove(project: &Project, lane: &Lane, request: Request<'_>) -> Removal {
     let mut removal = Removal {
         schema: "shepherd.worktree-remove.v1",
         ok: false,
@@ -60,126 +71,183 @@ pub(crate) fn remove(project: &Project, lane: &Lane, mode: Mode<'_>) -> Removal 
         worktree: display_path(lane.path()),
         branch: lane.branch().cloned(),
         rescued: Vec::new(),
+        snapshot: None,
         command: None,
+        keep_command: None,
         delete_branch: None,
         diagnostics: Vec::new(),
     };
-    let refusals =
-        attempt(project, lane, mode, &mut removal).unwrap_or_else(|problem| vec![problem]);
-    removal.ok = refusals.is_empty();
-    removal.diagnostics = Diagnostic::abridge(&refusals);
+    let attempted = match request.is_check || lane.is_main {
+        true => attempt(project, lane, request, &mut removal),
+        false => attempt_in_turn(project, lane, request, &mut removal),
+    };
+    let problems = match attempted {
+        Ok(refusals) => {
+            let is_keepable =
+                !refusals.is_empty() && refusals.iter().all(Refusal::suits_a_snapshot);
+            let suggests_keeping = is_keepable && request.safeguard != Some(Safeguard::Snapshot);
+            removal.keep_command = suggests_keeping.then(|| lane.removal_command(true).to_string());
+            refusals
+                .iter()
+                .map(|it| it.explain(project, lane))
+                .collect()
+        }
+        Err(problem) => vec![problem],
+    };
+    removal.ok = problems.is_empty();
+    removal.diagnostics = Diagnostic::abridge(&problems);
     removal
 }
 
-/// Gives the reasons to refuse, if there are any.
+/// Looks at the worktrees anew, since the wait for the lock may have been long.
+fn attempt_in_turn(
+    project: &Project,
+    lane: &Lane,
+    request: Request<'_>,
+    removal: &mut Removal,
+) -> Result<Vec<Refusal>> {
+    let _lock = lock_worktrees(&project.context().home()?, &project.store)?;
+    if project.condition_of(lane) == Condition::SetAside {
+        deletion::put_back(project, lane)?;
+    }
+    let project = Project::open(project.context(), &project.here)?;
+    finish_killed(&project)?;
+    attempt(&project, project.lane_at(lane.path())?, request, removal)
+}
+
 fn attempt(
     project: &Project,
     lane: &Lane,
-    mode: Mode<'_>,
+    request: Request<'_>,
     removal: &mut Removal,
-) -> Result<Vec<Error>> {
+) -> Result<Vec<Refusal>> {
     if lane.is_main {
-        return Err(Error::new(
-            Code::InvalidValue,
-            "is the main worktree, which is never removed",
-        )
-        .at(lane.path()));
+        return Ok(vec![Refusal::MainWorktree]);
+    } else if !lane.is_registered || was_never_checked_out(project, lane) {
+        return give_up_adding(project, lane, request, removal);
     }
-    let home = project.context().home()?;
-    let notes = Incomplete::folder(&home, project.store.common_dir());
-    if !lane.is_registered {
-        if !fs::children(lane.path())?.is_empty() {
-            let message = "holds what a hook left, and is no worktree of this repository; delete \
-                           it yourself, then repeat this";
-            let problem = Error::new(Code::NotRegistered, message).at(lane.path());
-            return Err(problem.try_running(ShellCommand::new("ls").arg("-la").arg(lane.path())));
+    let holdings = Holdings::of(project, lane, &Caches::of(project)?)?;
+    let mut refusals = refusals(project, lane, &holdings)?;
+    let mut draft = None;
+    match request.safeguard {
+        None => {}
+        Some(Safeguard::Rescue(folder)) => {
+            let rescue = Rescue::new(&holdings, folder)?;
+            refusals.retain(|it| !it.is_about_files());
+            if refusals.is_empty() {
+                let copies = rescue.save(project.main().map(Lane::path))?;
+                removal.rescued = copies.iter().map(|it| display_path(it)).collect();
+            }
         }
-        // A hook failed before it made anything, and the note is all that there is.
-        if let Mode::Remove { .. } = mode {
-            Incomplete::clear(&notes, lane.path())?;
-            removal.removed = true;
-        }
-        return Ok(Vec::new());
-    }
-    let repo = project.open_lane(lane)?;
-    let caches =
-        Caches::new(&WorktreeSettings::load(&home, Some(project.repository()))?.disposable)?;
-    let examine = || Audit::of(project, lane, &repo, &caches);
-    let rescue = match mode {
-        Mode::Remove {
-            rescue: Some(folder),
-        } => Some(Rescue::new(&repo, folder)?),
-        _ => None,
-    };
-
-    let mut audit = examine()?;
-    if let Some(rescue) = rescue.as_ref().filter(|_| audit.blockers.is_empty()) {
-        // Copying takes time, so the lane is examined again, and all of that is saved too.
-        let mut copies = BTreeSet::from_iter(rescue.save(&audit)?);
-        audit = examine()?;
-        copies.extend(rescue.save(&audit)?);
-        removal.rescued = copies.iter().map(|it| display_path(it)).collect();
-    }
-    let mut refusals = std::mem::take(&mut audit.blockers);
-    if rescue.is_none() {
-        refusals.extend(audit.unsaved(
-            repo.top(),
-            &rescue_command(&home, lane, project.context().now()),
-        ));
+        Some(Safeguard::Snapshot) => draft = cover(project, lane, &holdings, &mut refusals)?,
     }
     if !refusals.is_empty() {
         return Ok(refusals);
     }
 
     let change = WorktreeChange::Remove {
-        path: repo.top(),
-        force: audit.needs_force(&repo)?,
+        path: lane.path(),
+        force: force_for_git_alone(lane, &holdings)?,
     };
+    let board = Board::new(project, None);
+    let delete_branch = (holdings.start.head.commit())
+        .and_then(|head| branch_deletion(project, &board, lane, head));
+    if let Some(draft) = draft.filter(|_| !request.is_check) {
+        removal.snapshot = Some(draft.store()?.id);
+    }
     removal.command = Some(change.printed(project.repository()).to_string());
-    removal.delete_branch = delete_branch(project, lane).map(|it| it.to_string());
-    if let Mode::Remove { .. } = mode {
-        let _lock = lock_worktrees(&home, &project.store)?;
-        change
-            .run(&project.store, project.repository())
-            .map_err(|it| explain_half_removal(&repo, it))?;
-        removal.removed = true;
-        project.memory(false).inspect(|it| it.forget(repo.top()));
-        Incomplete::clear(&notes, repo.top())?;
+    removal.delete_branch = delete_branch.map(|it| it.to_string());
+    if !request.is_check {
+        match delete(project, lane, &holdings)? {
+            Ending::Removed => removal.removed = true,
+            Ending::Remains(problem) => return Err(problem),
+            Ending::Refused(late) => {
+                (removal.command, removal.delete_branch) = (None, None);
+                return Ok(late);
+            }
+        }
     }
     Ok(Vec::new())
 }
 
-/// Git drops the registration even if it cannot delete every file.
-fn explain_half_removal(repo: &Repository, problem: Error) -> Error {
-    if repo.git_dir().exists() {
-        return problem;
+/// Drafts a snapshot, and strikes out the refusals that it answers. There is none if others remain.
+pub(crate) fn cover<'a>(
+    project: &'a Project,
+    lane: &'a Lane,
+    holdings: &'a Holdings,
+    refusals: &mut Vec<Refusal>,
+) -> Result<Option<Draft<'a>>> {
+    if !refusals.iter().all(Refusal::suits_a_snapshot) {
+        refusals.retain(|it| !it.suits_a_snapshot());
+        return Ok(None);
     }
-    let message = format!(
-        "nothing is lost, and the lane is gone, but files remain: {}",
-        problem.message
-    );
-    let unlock = ShellCommand::new("chmod")
-        .args(["-R", "u+rwX"])
-        .arg(repo.top());
-    Error::new(Code::Io, message)
-        .try_running(unlock.and_then(ShellCommand::new("rm").arg("-rf").arg(repo.top())))
+    let draft = Draft::of(project, lane, holdings)?;
+    refusals.retain(|it| !it.is_held_by(&draft));
+    Ok(refusals.is_empty().then_some(draft))
 }
 
-fn rescue_command(home: &Home, lane: &Lane, now: jiff::Timestamp) -> ShellCommand {
-    let mut name = lane.path().file_name().unwrap_or_default().to_owned();
-    name.push(now.strftime("-%Y%m%d-%H%M%S").to_string());
-    let folder = home.path().join("rescued").join(name);
-    ShellCommand::new("shepherd")
-        .args(["worktree", "remove", &lane.name, "--rescue"])
-        .arg(folder)
-}
-
-fn delete_branch(project: &Project, lane: &Lane) -> Option<ShellCommand> {
-    let (branch, head) = (lane.branch()?, lane.registration.head?);
+/// The command that deletes the lane's branch, if the base has all of it and no other lane uses it.
+pub(crate) fn branch_deletion(
+    project: &Project,
+    board: &Board<'_>,
+    lane: &Lane,
+    head: ObjectId,
+) -> Option<ShellCommand> {
+    let branch = lane.branch()?;
     let checkouts = project
         .lanes
         .iter()
         .filter(|it| it.own_branch() == Some(branch));
-    let is_spent = checkouts.count() == 1 && Board::new(project, None).is_spent(lane, head).ok()?;
-    is_spent.then(|| advice::delete_branch(project.repository(), branch, head))
+    let is_spent = checkouts.count() == 1 && board.is_spent(lane, head).ok()?;
+    is_spent.then(|| {
+        project
+            .store
+            .branch_deletion(project.repository(), branch, head)
+    })
+}
+
+/// Whether `git worktree add` was killed before it had even set HEAD.
+fn was_never_checked_out(project: &Project, lane: &Lane) -> bool {
+    lane.registration.head.is_none()
+        && (project.store.git_dir_registered_for(lane.path()))
+            .is_some_and(|it| lane.has_checkout_lock(&it))
+}
+
+/// Forgets a lane that has no checkout to examine.
+fn give_up_adding(
+    project: &Project,
+    lane: &Lane,
+    request: Request<'_>,
+    removal: &mut Removal,
+) -> Result<Vec<Refusal>> {
+    let git_dir = project.store.git_dir_registered_for(lane.path());
+    let link = lane.path().join(".git");
+    let is_link = |path: &std::path::PathBuf| git_dir.is_some() && *path == link && link.is_file();
+    if !fs::children(lane.path())?.iter().all(is_link) {
+        return Ok(vec![Refusal::HookLeftovers]);
+    } else if request.is_check {
+        return Ok(Vec::new());
+    }
+    if let Some(git_dir) = git_dir {
+        fs::if_present(std::fs::remove_file(&link))
+            .map_err(|error| Error::io("delete it", &link, error))?;
+        deletion::unregister(project, lane, &git_dir)?;
+    }
+    let notes = Incomplete::folder(&project.context().home()?, project.store.common_dir());
+    Incomplete::clear(&notes, lane.path())?;
+    removal.removed = true;
+    Ok(Vec::new())
+}
+
+/// What the printed command needs, since Git's own check objects to things that have been cleared.
+fn force_for_git_alone(lane: &Lane, holdings: &Holdings) -> Result<Force> {
+    let repo = &holdings.repo;
+    let has_submodules =
+        !holdings.tracked.submodules.is_empty() || repo.git_dir().join("modules").exists();
+    Ok(match () {
+        () if lane.has_checkout_lock(repo.git_dir()) => Force::OverLock,
+        () if holdings.is_gone() => Force::None,
+        () if has_submodules || !repo.plain_status()?.is_empty() => Force::OverChanges,
+        () => Force::None,
+    })
 }

@@ -1,46 +1,39 @@
-//! Finds what else is using a lane's folder: processes, mounts and other worktrees.
+//! Finds what else is using a lane's folder: processes and mounts.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-use crate::base::error::{Code, Error};
-use crate::base::text::ShellCommand;
-use crate::git::advice;
-use crate::lane::project::Project;
+use super::refusal::Refusal;
 
-pub(super) fn find(project: &Project, top: &Path) -> Vec<Error> {
-    let inner = project
-        .lanes
-        .iter()
-        .filter(|it| it.path() != top && it.path().starts_with(top) && it.path().exists());
-    let inner = inner.map(|lane| {
-        let problem = Error::new(Code::InUse, "is another worktree, inside this one");
-        problem
-            .at(lane.path())
-            .try_running(advice::list_worktrees(top))
-    });
-    processes(top)
-        .into_iter()
-        .chain(mounts(top))
-        .chain(inner)
-        .collect()
+/// Shepherd's commands that only read a lane, and leave again.
+const READERS: [&str; 7] = [
+    "status",
+    "lane-check",
+    "ui",
+    "diff",
+    "snapshot",
+    "sweep",
+    "hook",
+];
+
+pub(super) fn find(top: &Path) -> Vec<Refusal> {
+    // Git would delete through a mount. With a bind mount, the "copy" elsewhere is the same file.
+    let mounts = crate::base::fs::mount_points().into_iter();
+    let mounts = mounts.filter(|point| point.starts_with(top));
+    (processes(top).into_iter().chain(mounts.map(Refusal::Mount))).collect()
 }
 
 /// The processes that led to this one asked for the removal, so they do not count. Nor does the
 /// rest of its pipeline.
-fn processes(top: &Path) -> Vec<Error> {
-    let blind = || {
-        vec![Error::new(
-            Code::InUse,
-            "cannot list processes, so one may be working in it",
-        )]
-    };
+fn processes(top: &Path) -> Vec<Refusal> {
+    let blind = || vec![Refusal::ProcessesUnknown];
     let Ok(mut system) = System::new() else {
         return blind();
     };
     let wanted = ProcessRefreshKind::nothing()
         .without_tasks()
+        .with_cmd(UpdateKind::Always)
         .with_cwd(UpdateKind::Always)
         .with_exe(UpdateKind::Always);
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);
@@ -66,15 +59,36 @@ fn processes(top: &Path) -> Vec<Error> {
             .any(|path| path.starts_with(top))
             || has_open_file(it.pid(), top)
     });
-    let report = |process: &sysinfo::Process| {
-        let (name, pid) = (process.name().to_string_lossy(), process.pid().to_string());
-        Error::new(
-            Code::InUse,
-            format!("process {pid} ({name}) is working in it"),
-        )
-        .try_running(ShellCommand::new("ps").args(["-f", "-p", &pid]))
+    others.retain(|process| {
+        let mut lineage =
+            std::iter::successors(Some(process.pid()), parent).take(system.processes().len());
+        !lineage.any(|pid| system.process(pid).is_some_and(|it| only_reads(it.cmd())))
+    });
+    let report = |process: &sysinfo::Process| Refusal::Process {
+        pid: process.pid().as_u32(),
+        name: process.name().to_string_lossy().into_owned(),
     };
     others.into_iter().map(report).collect()
+}
+
+/// Whether the command line is one of Shepherd's readers, or a `git status`.
+fn only_reads(command: &[std::ffi::OsString]) -> bool {
+    let Some((program, mut rest)) = command.split_first() else {
+        return false;
+    };
+    while let [option, more @ ..] = rest
+        && option.as_encoded_bytes().starts_with(b"-")
+    {
+        let has_value = option == "-C" || option == "-c";
+        rest = more.get(usize::from(has_value)..).unwrap_or_default();
+    }
+    let verbs = match Path::new(program).file_name().and_then(|it| it.to_str()) {
+        Some("shepherd") => &READERS[..],
+        Some("git") => &["status"],
+        _ => &[],
+    };
+    rest.first()
+        .is_some_and(|verb| verbs.iter().any(|it| verb == it))
 }
 
 fn readers_of_our_output(processes: &[&sysinfo::Process]) -> Vec<Pid> {
@@ -108,17 +122,4 @@ fn has_open_file(pid: Pid, top: &Path) -> bool {
             .read_link()
             .is_ok_and(|file| file.starts_with(top))
     })
-}
-
-/// Git would delete through a mount. With a bind mount, the "copy" elsewhere is the same file.
-fn mounts(top: &Path) -> Vec<Error> {
-    let report = |point: PathBuf| {
-        let problem = Error::new(Code::InUse, "is a mount point").at(&point);
-        problem.try_running(ShellCommand::new("umount").arg(point))
-    };
-    let points = crate::base::fs::mount_points().into_iter();
-    points
-        .filter(|point| point.starts_with(top))
-        .map(report)
-        .collect()
 }

@@ -6,36 +6,44 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::audit::Audit;
+use super::files;
 use crate::base::error::{Code, Error, Result};
 use crate::base::fs::{self, Folder};
 use crate::base::home;
 use crate::base::object_id::ObjectId;
-use crate::git::Repository;
+use crate::git::{FileMode, Repository};
+use crate::inspect::ChangeKind;
+use crate::lane::holdings::Holdings;
 
 /// Holds the index's version of each file that was changed again after it was staged.
 const STAGED: &str = ".staged";
 
 pub(super) struct Rescue<'a> {
+    holdings: &'a Holdings,
     repo: &'a Repository,
     into: PathBuf,
 }
 
 impl<'a> Rescue<'a> {
-    pub fn new(repo: &'a Repository, into: &Path) -> Result<Self> {
+    pub fn new(holdings: &'a Holdings, into: &Path) -> Result<Self> {
+        let repo = &holdings.repo;
         let into = fs::canonical_once_created(into)?;
         if into.starts_with(repo.top()) || into.starts_with(repo.git_dir()) {
             let message = "would be deleted with the lane; rescue to a folder outside it";
             return Err(Error::new(Code::InvalidValue, message).at(into));
         }
-        Ok(Self { repo, into })
+        Ok(Self {
+            holdings,
+            repo,
+            into,
+        })
     }
 
     /// Copies what is not there yet, and compares all of it. It can be repeated, and it never
     /// overwrites. Gives the paths of the copies.
-    pub fn save(&self, audit: &Audit) -> Result<Vec<PathBuf>> {
+    pub fn save(&self, main: Option<&Path>) -> Result<Vec<PathBuf>> {
         let mut saved = Vec::new();
-        for lost in audit.losses.keys() {
+        for lost in files::losses(self.holdings, main)?.keys() {
             for entry in WalkDir::new(self.repo.top().join(lost)).follow_root_links(false) {
                 self.repo.cancel().check()?;
                 let source = entry.map_err(fs::unreadable)?.into_path();
@@ -46,12 +54,34 @@ impl<'a> Rescue<'a> {
             }
             saved.push(self.into.join(lost));
         }
-        for (path, repo, blob) in audit.staged_versions(self.repo) {
+        for (path, repo, blob) in self.staged_versions() {
             let path = Path::new(STAGED).join(path);
             self.save_blob(repo, blob, &path)?;
             saved.push(self.into.join(path));
         }
         Ok(saved)
+    }
+
+    /// The staged blobs that the files on disk no longer match.
+    fn staged_versions(&self) -> impl Iterator<Item = (&Path, &Repository, ObjectId)> {
+        let Holdings {
+            changes, tracked, ..
+        } = self.holdings;
+        let twice = changes
+            .chunk_by(|a, b| a.path == b.path)
+            .filter(|alike| alike.len() > 1);
+        let twice = twice.filter_map(|alike| alike.iter().find(|it| it.kind == ChangeKind::Staged));
+        twice.filter_map(move |change| {
+            let path = change.exact_path.as_path();
+            let object = tracked
+                .entries
+                .get(path)
+                .filter(|it| it.mode != FileMode::Gitlink)?;
+            let submodule = change.exact_submodule.as_ref();
+            let repo =
+                submodule.map_or(Some(self.repo), |it| tracked.submodules.get(it.as_path()))?;
+            Some((path, repo, object.id))
+        })
     }
 
     fn save_entry(&self, source: &Path, path: &Path) -> Result<()> {

@@ -16,8 +16,8 @@ use crate::base::text::ShellCommand;
 pub(crate) const NAME: &str = "shepherd";
 pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 const DESCRIPTION: &str = env!("CARGO_PKG_DESCRIPTION");
-/// Longer than the hook's own limit, so that the hook can report its own timeout.
-const TIMEOUT_SECONDS: u64 = 2 * hook_event::TIME_LIMIT.as_secs();
+/// Longer than the hook's own limits for a snapshot and a check, so that the hook can report its own timeout.
+const TIMEOUT_SECONDS: u64 = 3 * hook_event::TIME_LIMIT.as_secs();
 /// The others only read, and being sent back would replace their report.
 const WRITING_ROLES: &str = "^shepherd:(coder|worker)$";
 /// Codex gives an MCP server only the variables that are named.

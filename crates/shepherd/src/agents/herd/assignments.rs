@@ -11,9 +11,13 @@ use super::ids::{AgentId, AssignmentId, AssignmentKind, Keyed, MessageId};
 use super::lifecycle::{Lifecycle, Outcome, State};
 use super::member::Herd;
 use super::store::Named;
+use crate::actions::snapshot;
 use crate::base::context::Context;
 use crate::base::error::Result;
+use crate::lane::project::Project;
 use crate::lane::status::Observation;
+
+const SNAPSHOT_TIME_LIMIT: std::time::Duration = std::time::Duration::from_secs(60);
 
 const STALE_AFTER_MS: i64 = 5 * 60 * 1000;
 
@@ -108,7 +112,17 @@ impl Assignment {
 
     /// The observation, as JSON. Observing reads the whole lane, so this never runs inside a write.
     pub fn observe(&self, context: &Context) -> Result<String> {
-        let observation = Observation::of(context, Path::new(&self.cwd));
+        let mut observation = Observation::of(context, Path::new(&self.cwd));
+        if let Some(observation) = &mut observation {
+            let project = Project::open(
+                &context.within(Some(SNAPSHOT_TIME_LIMIT)),
+                Path::new(&self.cwd),
+            );
+            match project.and_then(|it| snapshot::save_automatically(&it)) {
+                Ok(saved) => observation.snapshot = saved.map(|it| it.id),
+                Err(problem) => observation.snapshot_error = Some(problem.into()),
+            }
+        }
         context.cancel().check()?;
         Ok(serde_json::json!(observation).to_string())
     }

@@ -1,5 +1,6 @@
 //! File access that several features share.
 
+mod census;
 mod compare;
 mod edited;
 mod folder;
@@ -13,6 +14,7 @@ use std::path::{Component, Path, PathBuf};
 use rustix::fs::{Mode, OFlags};
 use tempfile::TempDir;
 
+pub(crate) use census::{Census, Kind, Sighting, delete_seen, space_of};
 pub(crate) use compare::{have_same_bytes, streams_match};
 pub(crate) use edited::{
     Version1, decode, lookalike_hint, parse_json, parse_toml, read_input, syntax_error,

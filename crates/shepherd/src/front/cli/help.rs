@@ -6,11 +6,11 @@ use clap::Command;
 
 const STAGES: [(&str, &[&str]); 6] = [
     ("Start", &["init", "lane", "worktree", "settings"]),
-    ("Work", &["herd", "mcp", "task"]),
+    ("Work", &["herd", "mcp", "task", "snapshot"]),
     ("Verify", &["status", "lane-check", "verify"]),
     (
         "Hand over",
-        &["handoff", "pr", "apply", "land", "ci-candidate"],
+        &["handoff", "pr", "apply", "land", "ci-candidate", "sweep"],
     ),
     ("Install in an agent host", &["carrier", "doctor", "hook"]),
     (

@@ -16,7 +16,9 @@ mod records;
 mod reference;
 mod render;
 mod settings;
+mod snapshot;
 mod status;
+mod sweep;
 mod task;
 mod verify;
 mod worktree;
@@ -58,6 +60,8 @@ enum Command {
     Mcp(herd::McpArgs),
     #[command(subcommand)]
     Task(task::Command),
+    #[command(subcommand)]
+    Snapshot(snapshot::Command),
     Status(status::Args),
     LaneCheck(lane_check::Args),
     Verify(verify::Args),
@@ -68,6 +72,7 @@ enum Command {
     Apply(pr::apply::Command),
     Land(land::Args),
     CiCandidate(candidate::Args),
+    Sweep(sweep::Args),
     Carrier(carrier::Args),
     Doctor(carrier::DoctorArgs),
     Hook(hook::Args),
@@ -133,6 +138,8 @@ fn run(context: &Context, command: Command) -> Result<Passed> {
         Command::Herd(args) => herd::run(context, args),
         Command::Mcp(args) => herd::serve(context, args),
         Command::Task(command) => task::run(context, command),
+        Command::Snapshot(command) => snapshot::run(context, command),
+        Command::Sweep(args) => sweep::run(context, args),
         Command::Status(args) => status::run(context, args),
         Command::LaneCheck(args) => lane_check::run(context, args),
         Command::Verify(args) => verify::run(context, args),

@@ -12,7 +12,7 @@ use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::text::{display_path, name_of};
 use crate::lane::project::Project;
-use crate::lane::settings::{AgentScope, HerdSettings, Update, WorktreeSettings};
+use crate::lane::settings::{AgentScope, HerdSettings, SnapshotSettings, Update, WorktreeSettings};
 
 /// Show or change your settings
 #[derive(clap::Subcommand)]
@@ -20,6 +20,7 @@ use crate::lane::settings::{AgentScope, HerdSettings, Update, WorktreeSettings};
 pub(super) enum Command {
     Worktree(WorktreeArgs),
     Herd(HerdArgs),
+    Snapshot(SnapshotArgs),
 }
 
 const EXAMPLES: &str = "\
@@ -62,6 +63,22 @@ pub(super) struct HerdArgs {
     target: Target,
 }
 
+/// Show or change when snapshots are saved, and how large one may be
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  shepherd settings snapshot --automatic false\n  shepherd settings snapshot --limit-mib 4096 --repo"
+)]
+pub(super) struct SnapshotArgs {
+    /// Whether the stop hook and a herd's settling task save one [default: true]
+    #[arg(long, value_name = "BOOL", value_parser = clap::builder::BoolishValueParser::new())]
+    automatic: Option<bool>,
+    /// The most that one snapshot may hold [default: 1024]
+    #[arg(long, value_name = "MIB")]
+    limit_mib: Option<NonZero<u32>>,
+    #[command(flatten)]
+    target: Target,
+}
+
 #[derive(clap::Args)]
 struct Target {
     /// Show or change the override for one repository [default: the current one]
@@ -91,7 +108,22 @@ pub(super) fn run(context: &Context, command: Command) -> Result<Passed> {
     match command {
         Command::Worktree(args) => worktree(context, args),
         Command::Herd(args) => herd(context, &args),
+        Command::Snapshot(args) => snapshot(context, &args),
     }
+}
+
+fn snapshot(context: &Context, args: &SnapshotArgs) -> Result<Passed> {
+    let (home, repository) = (context.home()?, args.target.repository(context)?);
+    let settings = match (args.automatic, args.limit_mib) {
+        (None, None) => SnapshotSettings::load(&home, repository.as_deref())?,
+        (automatic, limit) => {
+            SnapshotSettings::update(context, repository.as_deref(), automatic, limit)?
+        }
+    };
+    let text = row("automatic", &settings.automatic.to_string())
+        + &row("limitMib", &settings.limit_mib.to_string())
+        + &row("file", &display_path(&settings.file));
+    args.target.show(&settings, &text)
 }
 
 fn herd(context: &Context, args: &HerdArgs) -> Result<Passed> {

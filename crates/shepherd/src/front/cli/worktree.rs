@@ -7,7 +7,7 @@ use super::common::Common;
 use super::render::{self, BAD, GOOD, PLAIN, paint};
 use super::{Passed, output, progress};
 use crate::actions::provision::{self, RecordAs, Request};
-use crate::actions::remove::{self, Mode, Removal};
+use crate::actions::remove::{self, Removal, Safeguard};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::process::{Stream, pass_through};
@@ -59,6 +59,7 @@ pub(super) struct AddArgs {
 const REMOVE_EXAMPLES: &str = "\
 Examples:
   shepherd worktree remove lane/parser
+  shepherd worktree remove lane/parser --keep
   shepherd worktree remove ../spike --rescue ../spike-files";
 
 /// Remove a linked worktree, once it is proven that nothing would be lost
@@ -68,7 +69,10 @@ Examples:
 #[command(after_help = REMOVE_EXAMPLES)]
 pub(super) struct RemoveArgs {
     /// The lane, by branch or path
-    lane: String,
+    lane: PathBuf,
+    /// First save, and verify, a snapshot; then remove whatever the snapshot holds
+    #[arg(long, conflicts_with_all = ["print", "rescue"])]
+    keep: bool,
     /// Give the verdict alone, and remove nothing
     #[arg(long, group = "mode")]
     check: bool,
@@ -122,15 +126,19 @@ fn add(context: &Context, args: &AddArgs) -> Result<()> {
 
 fn remove(context: &Context, args: &RemoveArgs) -> Result<Passed> {
     let project = args.common.project(context)?;
-    let lane = project.find(&args.lane)?;
-    let mode = match args.check || args.print {
-        true => Mode::Check,
-        false => Mode::Remove {
-            rescue: args.rescue.as_deref(),
-        },
+    let lane = match args.lane.to_str() {
+        Some(name) => project.find(name)?,
+        None => project.lane_at(&crate::base::fs::canonical_once_created(
+            &project.here.join(&args.lane),
+        )?)?,
+    };
+    let rescue = args.rescue.as_deref().map(Safeguard::Rescue);
+    let request = remove::Request {
+        is_check: args.check || args.print,
+        safeguard: rescue.or(args.keep.then_some(Safeguard::Snapshot)),
     };
     let removal = progress::with_bar(context, args.common.json, || {
-        remove::remove(&project, lane, mode)
+        remove::remove(&project, lane, request)
     });
     if args.common.json {
         output::json(&removal)?;
@@ -167,8 +175,17 @@ fn summary(removal: &Removal) -> String {
     }
     if !removal.ok {
         let reasons = render::list(&removal.diagnostics, |it| render::labelled("  -", it));
+        let keep = removal
+            .keep_command
+            .as_ref()
+            .map_or(String::new(), |command| {
+                format!(
+                    "  A snapshot would hold all of this: {}\n",
+                    render::command(command)
+                )
+            });
         return format!(
-            "{} {path} is not safe to remove\n{reasons}",
+            "{} {path} is not safe to remove\n{keep}{reasons}",
             paint(BAD, "refused:")
         );
     }
@@ -186,6 +203,9 @@ fn summary(removal: &Removal) -> String {
             paint(GOOD, "rescued:"),
             count(removal.rescued.len(), "path")
         );
+    }
+    if let Some(id) = &removal.snapshot {
+        text += &format!("{} snapshot {id}\n", paint(GOOD, "saved:"));
     }
     text += &format!("{} {path}\n", paint(GOOD, "removed:"));
     if let Some(branch) = removal.branch.as_ref().map(|it| paint(PLAIN, it.short())) {

@@ -10,6 +10,7 @@ pub(crate) use protocol::Input;
 
 use crate::agents::hook_event::{Event, TIME_LIMIT};
 
+use crate::actions::snapshot;
 use crate::agents::herd::{Address, Herd, Parcel};
 use crate::base::context::Context;
 use crate::base::error::{Code, Diagnostic, Problems, Result};
@@ -56,6 +57,9 @@ impl Answer {
     }
 
     fn stop(&mut self, context: &Context, input: &Input, herd: Option<Herd>) {
+        // First, since whatever the agent is told next may make it discard something.
+        let project = open_project(context, &input.cwd).ok().flatten();
+        project.and_then(|it| self.failures.note(snapshot::save_automatically(&it)));
         let is_first = input.stop_hook_active != Some(true);
         if is_first {
             let assignment = herd

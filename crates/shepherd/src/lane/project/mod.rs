@@ -1,6 +1,7 @@
 //! A repository's lanes: Git's own list of worktrees, each with its ledger.
 
 mod base;
+mod condition;
 mod incomplete;
 mod lane;
 mod leaks;
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 pub(crate) use base::{Base, Upstream};
+pub(crate) use condition::{Condition, moved_to};
 pub(crate) use incomplete::Incomplete;
 pub(crate) use lane::Lane;
 pub(crate) use leaks::Leak;
@@ -133,6 +135,11 @@ impl Project {
         Err(no_such_lane(message))
     }
 
+    pub fn lane_at(&self, path: &Path) -> Result<&Lane> {
+        let lane = self.lanes.iter().find(|it| it.path() == path);
+        lane.ok_or_else(|| no_such_lane("is no longer a worktree".into()).at(path))
+    }
+
     /// The lane called `name`, or else every lane.
     pub fn select(&self, name: Option<&str>) -> Result<Vec<&Lane>> {
         match name {
@@ -172,6 +179,12 @@ impl Project {
         if let Some(problem) = lane.incomplete.as_ref().filter(|_| !lane.is_registered) {
             return Err(problem.clone());
         }
+        self.fault_of(lane)
+            .map_or_else(|| self.open_checkout(lane), Err)
+    }
+
+    /// The same, even if Git has not finished the checkout.
+    pub fn open_checkout(&self, lane: &Lane) -> Result<Repository> {
         self.check_linked(lane)?;
         let repo = self.discover(lane.path())?;
         identity::check_top_level(&repo, lane.path())?;

@@ -1,10 +1,9 @@
-//! Lanes whose links with their repository broke, because one of the two was moved or deleted.
+//! Lanes whose links with their repository broke, because one of the two was moved.
 
 use std::path::{Path, PathBuf};
 
 use super::{Lane, Project};
 use crate::base::error::{Code, Error, Result};
-use crate::base::fs;
 use crate::git::{advice, git_link_of};
 
 /// Where a lane that was registered at `old` is now, if it moved together with its repository.
@@ -27,40 +26,19 @@ fn dead_link(folder: &Path) -> Option<PathBuf> {
 }
 
 impl Project {
-    /// Fails if the lane's folder is gone, or if its `.git` leads nowhere.
+    /// Fails if the lane's `.git` leads nowhere.
     pub(super) fn check_linked(&self, lane: &Lane) -> Result<()> {
         let (repository, folder) = (self.repository(), lane.path());
-        let (message, command) = if lane.is_main {
+        if lane.is_main || dead_link(folder).is_none() {
             return Ok(());
-        } else if dead_link(folder).is_some() {
-            let repair = match lane.has_moved {
-                true => advice::repair_moved_worktree(repository, folder),
-                false => advice::repair_worktree(repository),
-            };
-            ("still looks for the repository in its old place", repair)
-        } else if !lane.registration.prunable || fs::exists(folder)? {
-            return Ok(());
-        } else if let Some(git_dir) = self
-            .store
-            .git_dir_with_staged_work(folder, lane.registration.head)
-        {
-            (
-                "the folder is gone, and work is staged; if it moved, run `git worktree repair` there",
-                advice::show_staged(&git_dir),
-            )
-        } else {
-            let forget = advice::forget_worktree(repository, folder);
-            let command = match lane.registration.head.filter(|_| lane.branch().is_none()) {
-                Some(detached) => advice::keep_on_branch(repository, detached).and_then(forget),
-                None => forget,
-            };
-            (
-                "the folder is gone; if it moved, run `git worktree repair` there",
-                command,
-            )
+        }
+        let repair = match lane.has_moved {
+            true => advice::repair_moved_worktree(repository, folder),
+            false => advice::repair_worktree(repository),
         };
+        let message = "still looks for the repository in its old place";
         Err(Error::new(Code::NotAWorktree, message)
             .at(folder)
-            .try_running(command))
+            .try_running(repair))
     }
 }

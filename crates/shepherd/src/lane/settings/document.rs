@@ -12,7 +12,7 @@ use crate::base::text::letters;
 use crate::git::git_dir_of;
 
 const REPOS: &str = "repos";
-const SECTIONS: [&str; 2] = ["worktree", "herd"];
+const SECTIONS: [&str; 3] = ["worktree", "herd", "snapshot"];
 
 pub(super) struct Document {
     pub path: PathBuf,

@@ -2,7 +2,9 @@
 
 mod document;
 mod herd;
+mod snapshot;
 mod worktree;
 
 pub(crate) use herd::{AgentScope, HerdSettings};
+pub(crate) use snapshot::SnapshotSettings;
 pub(crate) use worktree::{Update, WorktreeSettings};

@@ -34,8 +34,8 @@ pub(crate) struct Facts {
     /// Looked at only for a lane that is ready.
     pub target: Option<Target>,
     pub has_landed: Option<bool>,
-    /// Whether it has landed from a detached HEAD that no branch or tag holds.
-    pub is_head_unheld: bool,
+    /// Whether a plain removal might refuse. Looked at only for a lane that has landed.
+    pub needs_snapshot: bool,
     /// Whether its branch is on a remote, or once was.
     pub is_published: bool,
     pub unpushed: Option<usize>,
@@ -104,7 +104,7 @@ impl Facts {
             target_conflict: None,
             target: None,
             has_landed: None,
-            is_head_unheld: false,
+            needs_snapshot: false,
             is_published: false,
             unpushed: None,
             gone_upstream: None,

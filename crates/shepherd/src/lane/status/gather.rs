@@ -10,10 +10,11 @@ use crate::base::error::{Problems, Result};
 use crate::base::logging::Timer;
 use crate::base::object_id::ObjectId;
 use crate::base::scheduler::Memo;
-use crate::git::{Branches, PlainStatus, Range, ReflogEntry, Repository, Store, Tip};
+use crate::git::{Branches, PlainStatus, ReflogEntry, Repository, Store, Tip};
 use crate::inspect::{self, Baseline, Change, ChangeKind, Checked, Memory, Verdict};
 use crate::lane::evidence::{Content, Evidence, Receipts, RequiredChecks};
 use crate::lane::history::{Historian, History, Landing, Provenance, Reflog, Standing};
+use crate::lane::holdings::{Caches, may_need_snapshot};
 use crate::lane::project::{Base, Lane, Project};
 use crate::lane::records::Field;
 
@@ -163,6 +164,10 @@ impl<'a> Board<'a> {
             let store = opened.map(|(repo, _)| &**repo);
             self.add_remote_state(&mut facts);
             self.add_past(&mut facts, store, base.as_ref());
+            if let Some((repo, _)) = opened.filter(|_| facts.has_landed == Some(true)) {
+                let needs = Caches::of(self.project).and_then(|it| may_need_snapshot(repo, &it));
+                facts.needs_snapshot = needs.unwrap_or(true);
+            }
             self.add_lane_conflicts(&mut facts);
             if readiness::decide(&facts).is_ready {
                 facts.target = target.map(|it| self.target_for(it));
@@ -188,6 +193,19 @@ impl<'a> Board<'a> {
             Landing::Unproven => history.ahead == 0,
             Landing::TakenBack | Landing::Superseded => false,
         })
+    }
+
+    /// The lane's history at `head`, and whether the lane has landed. No file is read.
+    pub fn progress(&self, lane: &Lane, store: &Store, head: ObjectId) -> Result<(History, bool)> {
+        let history = self.history(lane, head)?;
+        if let Standing::Unknown(problem) = &history.standing {
+            return Err(problem.clone());
+        }
+        let reflog = Reflog::read(&self.project.store, Some(store), lane.own_branch())?;
+        let has_landed = history.is_integrated() == Some(true)
+            && lane.suspended_branch.is_none()
+            && self.landing(lane, &history, &reflog)? == Landing::Landed;
+        Ok((history, has_landed))
     }
 
     pub(super) fn inspection(&self, lane: &Lane) -> Arc<Inspection> {
@@ -286,13 +304,13 @@ impl<'a> Board<'a> {
         self.target(local.as_ref().unwrap_or(base), self.base.is_some())
     }
 
-    fn is_shared_branch(&self, lane: &Lane) -> bool {
+    pub fn is_shared_branch(&self, lane: &Lane) -> bool {
         let default = self.bases.get(None, || self.project.base(None));
         default.is_ok_and(|it| lane.own_branch() == Some(&it.own.name))
             || lane.own_branch().is_some_and(Branches::is_usual_default)
     }
 
-    fn is_base_of_others(&self, lane: &Lane) -> bool {
+    pub fn is_base_of_others(&self, lane: &Lane) -> bool {
         let others = (self.project.lanes.iter()).filter(|it| it.path() != lane.path());
         let names =
             others.flat_map(|it| [Field::BaseRef, Field::Target].map(|name| it.field(name)));
@@ -393,11 +411,6 @@ impl<'a> Board<'a> {
             }
             not_integrated => not_integrated,
         };
-        if facts.has_landed == Some(true) && facts.lane.branch().is_none() {
-            let unheld =
-                (self.project.store).log(history.head, Range::Unheld(&[history.base.commit]), &[]);
-            facts.is_head_unheld = unheld.is_ok_and(|it| !it.is_empty());
-        }
         let notices = self.history_notices(facts, base, &reflog, facts.lane.path());
         facts.notices.extend(notices);
     }

@@ -30,6 +30,12 @@ pub(crate) struct Observation {
     pub scope: &'static str,
     /// What keeps the lane from landing.
     pub diagnostics: Vec<Diagnostic>,
+    /// The id of the snapshot that was saved at the same time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub snapshot: Option<String>,
+    /// Why none was saved, though one was due.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub snapshot_error: Option<Diagnostic>,
 }
 
 impl Observation {
@@ -53,6 +59,8 @@ impl Observation {
                 checks: None,
                 scope: "unknown",
                 diagnostics: vec![problem.into()],
+                snapshot: None,
+                snapshot_error: None,
             }),
         }
     }
@@ -77,6 +85,8 @@ impl Observation {
             checks: Some(facts.evidence.state),
             scope: facts.scope.name(),
             diagnostics: status.diagnostics(),
+            snapshot: None,
+            snapshot_error: None,
         }
     }
 }

@@ -72,7 +72,9 @@ pub(crate) enum Action {
     Land(Target),
     /// Show why the lane is locked. Only whoever locked it should unlock it.
     ShowLock,
-    Remove,
+    Remove {
+        with_snapshot: bool,
+    },
 }
 
 pub(crate) fn decide(facts: &Facts) -> Readiness {
@@ -173,9 +175,12 @@ fn review_first(facts: &Facts) -> Option<Action> {
 
 fn removal(facts: &Facts) -> Option<Action> {
     let is_needed = facts.lane.is_main || facts.is_shared_branch || facts.is_base_of_others;
-    (!is_needed).then_some(match facts.lane.registration.lock {
+    // A removal refuses a lane that has another inside.
+    (!is_needed && !facts.checkout.holds_lanes).then_some(match facts.lane.registration.lock {
         Some(_) => Action::ShowLock,
-        None => Action::Remove,
+        None => Action::Remove {
+            with_snapshot: facts.needs_snapshot,
+        },
     })
 }
 

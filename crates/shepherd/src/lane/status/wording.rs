@@ -117,13 +117,7 @@ impl LaneStatus {
                 shepherd(["land", name]).args(into)
             }),
             Action::ShowLock => advice::list_worktrees(folder),
-            Action::Remove => {
-                let remove = shepherd(["worktree", "remove", name]);
-                match facts.head.filter(|_| facts.is_head_unheld) {
-                    Some(head) => advice::keep_on_branch(folder, head).and_then(remove),
-                    None => remove,
-                }
-            }
+            Action::Remove { with_snapshot } => facts.lane.removal_command(*with_snapshot),
         };
         command.to_string()
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use crate::base::text::count;
+use crate::base::text::{age, count};
 use crate::front::cli::render::{self, NOTABLE, QUIET, paint};
 use crate::lane::status::Overview;
 
@@ -33,13 +33,5 @@ pub(super) fn render(overview: &Overview, repository: &Path, now: Timestamp) -> 
     match String::from_iter(remote.into_iter().chain(notices)) {
         lines if lines.is_empty() => lines,
         lines => format!("\n{lines}"),
-    }
-}
-
-fn age(seconds: i64) -> String {
-    let units = [(86_400, "day"), (3600, "hour"), (60, "minute")];
-    match units.into_iter().find(|(length, _)| seconds >= *length) {
-        Some((length, unit)) => format!("{} ago", count((seconds / length) as usize, unit)),
-        None => "just now".to_owned(),
     }
 }

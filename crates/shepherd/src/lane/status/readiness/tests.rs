@@ -145,7 +145,7 @@ fn a_ready_lane(#[case] tweaks: &[Tweak], #[case] next: Option<Action>) {
 #[case::conflict_on_a_shared_branch(&[CONFLICTING, SHARED], Some(details()))]
 #[case::conflict_and_upstream_gone(&[CONFLICTING, GONE], Some(show_commits()))]
 #[case::no_work(&[INTEGRATED, STALE], None)]
-#[case::landed(&[LANDED, STALE, GONE], Some(Action::Remove))]
+#[case::landed(&[LANDED, STALE, GONE], Some(Action::Remove { with_snapshot: false }))]
 #[case::landed_and_edited(&[LANDED, EDITED], Some(STAGE))]
 #[case::landed_and_unknown(&[LANDED, UNKNOWN], Some(details()))]
 #[case::landed_and_locked(&[LANDED, LOCKED], Some(Action::ShowLock))]

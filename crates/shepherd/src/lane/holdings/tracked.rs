@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::base::error::Result;
 use crate::git::{FileMode, Object, Repository};
 
-pub(super) struct Tracked {
+pub(crate) struct Tracked {
     /// Each submodule's repository, by its folder relative to the lane.
     pub submodules: BTreeMap<PathBuf, Repository>,
     /// Paths relative to the lane.
