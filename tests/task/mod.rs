@@ -1,6 +1,7 @@
 mod api;
 mod changesets;
 mod declaring;
+mod faults;
 mod jail;
 #[cfg(target_os = "linux")]
 mod lifetime;

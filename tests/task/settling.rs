@@ -92,16 +92,20 @@ const EDITS: &str =
 
 /// Runs [`EDITS`], with `other` done to the real lane either meanwhile or afterwards.
 fn with_interference(world: &mut World, other: &str, meanwhile: bool) -> String {
+    interfered_with(world, EDITS, other, meanwhile)
+}
+
+fn interfered_with(world: &mut World, edits: &str, other: &str, meanwhile: bool) -> String {
     let step = Step::Shell {
         script: other.into(),
     };
     if !meanwhile {
-        let run = world.script(EDITS);
+        let run = world.script(edits);
         world.fixture.step(step);
         return run;
     }
     let script =
-        format!("{EDITS}; echo $$ >{{tmp}}/pid; until test -e {{tmp}}/go; do sleep 0.01; done");
+        format!("{edits}; echo $$ >{{tmp}}/pid; until test -e {{tmp}}/go; do sleep 0.01; done");
     let world = &*world;
     std::thread::scope(|scope| {
         let task = scope.spawn(|| world.try_script(&["--scratch", "{tmp}"], &script));
@@ -129,6 +133,10 @@ fn with_interference(world: &mut World, other: &str, meanwhile: bool) -> String 
     "src/lib.txt"
 )]
 #[case::folder_swapped("mv src ../outside/old; mv ../outside/v2 src", "src")]
+#[case::folder_swapped_and_then_changed(
+    "mv src ../outside/old; mv ../outside/v2 src; touch src/later",
+    "src"
+)]
 #[case::created("echo user >new", "new")]
 #[case::edited_and_deleted_by_the_task("echo user >>run.sh", "run.sh")]
 #[case::made_a_symlink("rm a.txt; ln -s ../outside/file a.txt", "a.txt")]
@@ -152,6 +160,33 @@ fn select_refuses_if_a_path_that_it_touches_has_changed(
         "{ran:?}"
     );
     assert_eq!(world.task(&["release", &run]).code, 0);
+}
+
+#[rstest]
+fn an_untracked_file_that_is_deleted_while_the_task_replaces_it_is_not_brought_back(
+    #[values(Full, NoNamespaces)] host: Host,
+    #[values("notes", "deep/er/notes")] path: &str,
+) {
+    let mut world = World::new(host);
+    world.fixture.write(path, "untracked\n");
+    let replace = format!("echo task >draft; mv draft {path}");
+    let run = interfered_with(&mut world, &replace, &format!("rm {path}"), true);
+    world
+        .task(&["select", &run])
+        .assert_refused(&format!("lane/{path}"));
+    assert!(!world.fixture.path(path).exists());
+}
+
+/// The overlay marks a renamed file as one that came from the real folder.
+#[test]
+fn a_renamed_file_is_new_even_if_its_folder_changes_meanwhile() {
+    let mut world = World::new(Full);
+    let run = interfered_with(&mut world, "mv a.txt b.txt", "echo user >mine", true);
+    world.select(&run);
+    assert_eq!(
+        ["a.txt", "b.txt"].map(|it| world.fixture.path(it).exists()),
+        [false, true]
+    );
 }
 
 #[rstest]
@@ -233,7 +268,7 @@ fn a_deleted_folder_keeps_what_the_task_never_saw() {
 const RESHAPE: &str = "echo more >>a.txt; rm run.sh; mkdir run.sh; echo x >run.sh/inner; rm -r src; echo x >src; ln -sfn src link";
 
 /// Kills `select` as it enters the `nth` call of `syscall`, and says whether there was one.
-fn kill_select(world: &World, run: &str, syscall: &str, nth: usize) -> bool {
+pub fn kill_select(world: &World, run: &str, syscall: &str, nth: usize) -> bool {
     let inject = format!("inject={syscall}:signal=KILL:when={nth}");
     let mut strace = world.fixture.command("strace");
     strace.args([

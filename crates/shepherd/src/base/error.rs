@@ -81,6 +81,16 @@ impl Error {
         Diagnostic::from(self).with_command()
     }
 
+    pub fn is_disk_full(&self) -> bool {
+        let cause = std::error::Error::source(self).and_then(|it| it.downcast_ref::<io::Error>());
+        cause.is_some_and(|it| {
+            matches!(
+                it.kind(),
+                io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded
+            )
+        })
+    }
+
     /// Whether all the work was stopped, as opposed to one thing going wrong.
     pub fn is_cancellation(&self) -> bool {
         matches!(self.code, Code::TimedOut | Code::Interrupted)

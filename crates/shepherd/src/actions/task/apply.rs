@@ -1,268 +1,113 @@
-//! Applies one binding's output to its real folder. Every step can be repeated after a crash.
+//! Puts a binding's drafts in place. Every step can be repeated after a crash.
 
 use std::collections::HashSet;
-use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use rustix::fs::{Access, AtFlags, Mode, OFlags, mkdirat, openat, renameat, symlinkat, unlinkat};
+use rustix::fs::{AtFlags, renameat, unlinkat};
 use rustix::io::Errno;
 
-use super::Ignored;
-use super::record::{Binding, Change, Class, RunFolder, is_root};
-use super::tree::{Node, Tree, is_folder};
-use crate::base::error::{Code, Error, Result};
+use super::plan::{Plan, Step, conflict};
+use super::record::is_root;
+use super::tree::{Cursor, Node, is_folder};
+use crate::base::error::{Error, Result};
+use crate::base::fs;
 
-pub(super) struct Application<'a> {
-    real: Tree,
-    before: Tree,
-    after: Tree,
-    /// In path order.
-    changes: Vec<&'a Change>,
-    /// Fixed for a run, so that a repeat finds and removes one that a crash left.
-    draft: String,
-}
-
-impl<'a> Application<'a> {
-    pub fn new(run: &RunFolder, binding: &'a Binding, ignored: Ignored) -> Self {
-        let is_wanted = |change: &&Change| {
-            change.class == Class::Ordinary
-                || (change.class, ignored) == (Class::Ignored, Ignored::Apply)
-        };
-        // A folder comes and goes with its wanted content.
-        let needed: HashSet<_> = binding
-            .leaves()
-            .filter(is_wanted)
-            .flat_map(|it| it.path.ancestors())
-            .collect();
-        Self {
-            real: Tree::at(&binding.root),
-            before: run.before(binding),
-            after: run.after(binding),
-            changes: binding
-                .changes
-                .iter()
-                .filter(|it| needed.contains(&*it.path))
-                .collect(),
-            draft: format!(
-                ".shepherd-{}.tmp",
-                run.0.file_name().unwrap_or_default().display()
-            ),
+impl Plan<'_> {
+    /// A path that someone has changed meanwhile is left alone, and is among the problems returned.
+    pub fn apply(&self) -> Vec<Error> {
+        let outward = || self.steps.iter().rev();
+        let mut problems = self.for_each(|step, real, _| match is_folder(&step.change.before) {
+            true => Ok(()),
+            false => self.clear(step, real),
+        });
+        let old_folders = outward().filter(|it| is_folder(&it.change.before));
+        problems.extend(old_folders.filter_map(|it| self.clear(it, &mut self.real.cursor()).err()));
+        problems.extend(self.for_each(|step, real, _| self.put(step, real)));
+        if !problems.is_empty() {
+            self.delete_drafts();
         }
-    }
-
-    /// The reasons not to begin.
-    pub fn obstacles(&self) -> Result<Vec<Error>> {
-        let root = self.real.root();
-        if !self.changes.is_empty() && root.canonicalize().ok().as_deref() != Some(root) {
-            return Ok(vec![moved(
-                root,
-                "has gone or become a symlink since the run began",
-            )]);
-        }
-        let planned: HashSet<&Path> = self.changes.iter().map(|it| &*it.path).collect();
-        let mut found = Vec::new();
-        for change in &self.changes {
-            let (path, full) = (&*change.path, root.join(&*change.path));
-            let parent = path.parent().filter(|it| !planned.contains(it));
-            // Two runs may both add the same folder.
-            let is_made = change.before.is_none()
-                && is_folder(&change.after)
-                && is_folder(&self.real.node(path)?);
-            if !is_made
-                && (change.is_contested || !self.real.holds(path, &change.before, &self.before)?)
-            {
-                found.push(moved(&full, "has changed since the run began"));
-            } else if let Some(parent) = parent {
-                if !is_folder(&self.real.node(parent)?) {
-                    found.push(moved(&root.join(parent), "is no longer a folder"));
-                } else if let Err(error) = rustix::fs::access(root.join(parent), Access::WRITE_OK) {
-                    found.push(self.real.failed("write to it", parent, error));
-                }
-            }
-            let gives_way =
-                is_folder(&change.before) && change.after.is_some() && !is_folder(&change.after);
-            if gives_way
-                && self
-                    .real
-                    .children(path)?
-                    .iter()
-                    .any(|it| !planned.contains(it.as_path()))
-            {
-                found.push(moved(
-                    &full,
-                    "holds ignored or new files, and the task replaced it",
-                ));
-            }
-        }
-        found.dedup();
-        Ok(found)
-    }
-
-    /// Does what is left to do. A path that someone has changed meanwhile is left alone, and is
-    /// among the problems returned.
-    pub fn run(&self) -> Vec<Error> {
-        let inward = || self.changes.iter().copied();
-        let mut problems = Vec::new();
-        problems.extend(inward().filter_map(|it| self.open_up(it).err()));
-        problems.extend(inward().rev().filter_map(|it| self.clear(it).err()));
-        problems.extend(inward().filter_map(|it| self.put(it).err()));
-        problems.extend(inward().rev().filter_map(|it| self.seal(it).err()));
-        problems.sort_by(|a, b| a.path.cmp(&b.path));
-        problems.dedup_by(|a, b| a.path == b.path);
+        problems.extend(outward().filter_map(|it| self.seal(it).err()));
+        problems.extend(self.sync().err());
         problems
     }
 
-    /// A read-only folder that the task changed must first let its entries change.
-    fn open_up(&self, change: &Change) -> Result<()> {
-        match (&change.before, self.real.node(&change.path)?) {
-            (Some(Node::Folder { .. }), Some(Node::Folder { mode })) if mode & 0o700 != 0o700 => {
-                self.set_mode(&change.path, mode | 0o700)
-            }
-            _ => Ok(()),
-        }
+    fn sync(&self) -> Result<()> {
+        let is_leaf = |it: &&Step<'_>| it.change.after.is_some() && !is_folder(&it.change.after);
+        let former_folders = self
+            .steps
+            .iter()
+            .filter(is_leaf)
+            .filter(|it| is_folder(&it.change.before));
+        // A path below one of these would now lead through a symlink.
+        let former_folders: HashSet<_> = former_folders.map(|it| &*it.change.path).collect();
+        let changed = (self.steps.iter())
+            .filter(|it| !(it.is_carried && is_leaf(it)))
+            .map(|it| &*it.change.path)
+            .filter(|it| !it.ancestors().skip(1).any(|it| former_folders.contains(it)));
+        fs::sync_paths(&Vec::from_iter(changed.map(|it| self.real.root().join(it))))
     }
 
     /// Removes what a rename cannot replace.
-    fn clear(&self, change: &Change) -> Result<()> {
-        let (path, now) = (&*change.path, self.real.node(&change.path)?);
+    fn clear(&self, step: &Step<'_>, real: &mut Cursor<'_>) -> Result<()> {
+        let (change, path) = (step.change, &*step.change.path);
         let must_go =
             change.after.is_none() || is_folder(&change.before) != is_folder(&change.after);
-        if !must_go
-            || change.before.is_none()
-            || now.is_none()
-            || is_root(path)
-            || self.is_done(change)?
-        {
+        if !must_go || change.before.is_none() || is_root(path) || step.failure.get().is_some() {
             return Ok(());
         }
-        let flags = match is_folder(&change.before) {
-            true => AtFlags::REMOVEDIR,
-            false if self.real.holds(path, &change.before, &self.before)? => AtFlags::empty(),
-            false => return Err(self.overtaken(path)),
+        let flags = match real.node(path)? {
+            None => return Ok(()),
+            now if is_folder(&now) && is_folder(&change.after) => return Ok(()),
+            _ if is_folder(&change.before) => AtFlags::REMOVEDIR,
+            _ if self.is_untouched(step, real)? => AtFlags::empty(),
+            _ => return Err(self.overtaken(path)),
         };
-        self.in_parent(path, |folder, name| match unlinkat(folder, name, flags) {
-            // What was not selected, or is new, keeps its folder.
-            Err(Errno::NOTEMPTY) if change.after.is_none() => Ok(()),
-            other => Ok(other?),
-        })
+        let removed =
+            real.parent_of(path)
+                .and_then(|(folder, name)| match unlinkat(folder, name, flags) {
+                    // What was not selected, or is new, keeps its folder.
+                    Err(Errno::NOTEMPTY) if change.after.is_none() => Ok(()),
+                    other => Ok(other?),
+                });
+        removed.map_err(|error| self.real.failed("change it", path, error))
     }
 
-    fn put(&self, change: &Change) -> Result<()> {
-        let (path, Some(after)) = (&*change.path, &change.after) else {
+    fn put(&self, step: &Step<'_>, real: &mut Cursor<'_>) -> Result<()> {
+        let (change, path) = (step.change, &*step.change.path);
+        let draft = step
+            .draft
+            .as_ref()
+            .filter(|_| !step.is_carried && step.failure.get().is_none());
+        let Some(draft) = draft.and_then(|it| it.file_name()) else {
             return Ok(());
         };
-        if let Ok((folder, _)) = self.real.parent_of(path) {
-            let _ = unlinkat(folder, &self.draft, AtFlags::empty());
-        }
-        if self.is_done(change)? {
-            return Ok(());
-        }
-        let was_cleared = is_folder(&change.before) != is_folder(&change.after);
-        let expected = if was_cleared { &None } else { &change.before };
-        if !self.real.holds(path, expected, &self.before)? {
+        let is_free = match is_folder(&change.before) == is_folder(&change.after) {
+            true => self.is_untouched(step, real)?,
+            false => real.node(path)?.is_none(),
+        };
+        if !is_free {
             return Err(self.overtaken(path));
         }
-        let content = matches!(after, Node::File { .. })
-            .then(|| self.after.open(path))
-            .transpose()?;
-        self.in_parent(path, |folder, name| {
-            match (after, content) {
-                (Node::File { mode }, Some(content)) => {
-                    self.write_draft(folder, name, content, *mode)?
-                }
-                (Node::Symlink { target }, _) => symlinkat(&**target, folder, &self.draft)?,
-                _ => return Ok(mkdirat(folder, name, Mode::RWXU)?),
-            }
-            Ok(renameat(folder, &self.draft, folder, name)?)
-        })
-    }
-
-    fn write_draft(
-        &self,
-        folder: &File,
-        name: &std::ffi::OsStr,
-        mut content: File,
-        mode: u32,
-    ) -> io::Result<()> {
-        let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-        let mut draft = File::from(openat(folder, &self.draft, flags, Mode::RUSR | Mode::WUSR)?);
-        let written = io::copy(&mut content, &mut draft).and_then(|_| {
-            // An edit keeps the file's owner, where the user may set an owner.
-            if let Ok(old) = rustix::fs::statat(folder, name, AtFlags::SYMLINK_NOFOLLOW) {
-                let _ = std::os::unix::fs::fchown(&draft, Some(old.st_uid), Some(old.st_gid));
-            }
-            rustix::fs::fchmod(&draft, as_mode(mode))?;
-            draft.sync_all()
-        });
-        written.inspect_err(|_| {
-            let _ = unlinkat(folder, &self.draft, AtFlags::empty());
-        })
+        let rename =
+            |(folder, name)| -> io::Result<()> { Ok(renameat(folder, draft, folder, name)?) };
+        let renamed = real.parent_of(path).and_then(rename);
+        renamed.map_err(|error| self.real.failed("change it", path, error))
     }
 
     /// Last, since the mode may take away the right to write.
-    fn seal(&self, change: &Change) -> Result<()> {
-        match (&change.after, self.real.node(&change.path)?) {
-            (Some(Node::Folder { mode }), Some(Node::Folder { mode: now })) if now != *mode => {
-                self.set_mode(&change.path, *mode)
-            }
+    fn seal(&self, step: &Step<'_>) -> Result<()> {
+        let (path, Some(Node::Folder { mode })) = (&*step.change.path, &step.change.after) else {
+            return Ok(());
+        };
+        match self.real.node(path)? {
+            Some(Node::Folder { mode: now }) if now != *mode => self.real.set_mode(path, *mode),
             _ => Ok(()),
         }
     }
 
-    fn is_done(&self, change: &Change) -> Result<bool> {
-        match is_folder(&change.after) {
-            true => Ok(is_folder(&self.real.node(&change.path)?)),
-            false => self.real.holds(&change.path, &change.after, &self.after),
-        }
-    }
-
-    fn set_mode(&self, path: &Path, mode: u32) -> Result<()> {
-        let folder = self.real.open(path)?;
-        // A shared folder keeps its set-group-id and sticky bits.
-        let changed = rustix::fs::fstat(&folder).and_then(|old| {
-            let kept = Mode::from_raw_mode(old.st_mode) & (Mode::SGID | Mode::SVTX);
-            rustix::fs::fchmod(&folder, as_mode(mode) | kept)
-        });
-        changed.map_err(|error| self.real.failed("change it", path, error))
-    }
-
-    fn in_parent(
-        &self,
-        path: &Path,
-        change: impl FnOnce(&File, &std::ffi::OsStr) -> io::Result<()>,
-    ) -> Result<()> {
-        let changed = self
-            .real
-            .parent_of(path)
-            .and_then(|(folder, name)| change(&File::from(folder), name));
-        changed.map_err(|error| self.real.failed("change it", path, error))
-    }
-
     fn overtaken(&self, path: &Path) -> Error {
-        moved(
-            &self.real.root().join(path),
-            "changed while the output was being applied, and was left as it is",
-        )
+        let message = "changed while the output was being applied, and was left as it is";
+        conflict(&self.real.root().join(path), message)
     }
-
-    /// Makes the renames and deletions durable.
-    pub fn sync(&self) {
-        let folders: HashSet<_> = self
-            .changes
-            .iter()
-            .filter_map(|it| it.path.parent())
-            .collect();
-        for folder in folders.into_iter().filter_map(|it| self.real.open(it).ok()) {
-            let _ = folder.sync_all();
-        }
-    }
-}
-
-fn as_mode(mode: u32) -> Mode {
-    Mode::from_bits_truncate(mode as _)
-}
-
-fn moved(path: &Path, message: &str) -> Error {
-    Error::new(Code::Conflict, message).at(path)
 }

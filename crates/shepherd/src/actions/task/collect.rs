@@ -1,15 +1,16 @@
 //! Works out what a task changed. With an overlay, only the touched paths are read.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
-use rustix::fs::Mode;
-
+use super::census::Census;
+use super::checksum::Checksum;
+use super::contest::Contest;
 use super::record::{Binding, Change, Class, Record, RunFolder};
-use super::tree::{Node, Tree, is_folder};
+use super::tree::{Node, Tree, as_mode, is_folder};
 use super::view::{self, Manifest};
-use super::{Enforcement, contest, tracking};
+use super::{Enforcement, tracking};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::fs;
@@ -22,8 +23,10 @@ struct Touched {
     existed: Option<bool>,
 }
 
+/// The files that the changes refer to are on disk when this returns.
 pub(super) fn changes(
     context: &Context,
+    census: Option<&Census>,
     run: &RunFolder,
     record: &Record,
     binding: &Binding,
@@ -61,20 +64,49 @@ pub(super) fn changes(
         } else {
             Class::Ordinary
         };
-        // A file that cannot be read cannot be shown to be unchanged later.
-        let is_contested = matches!((&before, class), (Some(Node::File { .. }), Class::Ordinary))
-            && keep_original(&real, &saved, &path).is_err();
+        let is_kept_file =
+            |node| class == Class::Ordinary && matches!(node, &Some(Node::File { .. }));
+        let original = is_kept_file(&before).then(|| keep_original(&real, &saved, &path));
+        let (before_checksum, is_contested) = match original.transpose() {
+            Ok(checksum) => (checksum, false),
+            Err(problem) if problem.is_disk_full() => return Err(problem),
+            // A file that cannot be read cannot be shown to be unchanged later.
+            Err(_) => (None, true),
+        };
+        let checksum =
+            |file| Checksum::of(file).map_err(|error| output.failed("read it", &path, error));
+        let after_checksum = is_kept_file(&after)
+            .then(|| output.open(&path).and_then(checksum))
+            .transpose()?;
         changes.push(Change {
             path: path.into(),
             before,
             after,
+            before_checksum,
+            after_checksum,
             class,
             is_contested,
         });
         existed.push(touched.existed);
     }
-    contest::mark(context, record, &real, &mut changes, &existed)?;
+    Contest::new(record, &real, census).mark(context, &mut changes, &existed)?;
     tracking::mark_ignored(context, &real, &mut changes)?;
+    let mut stored = BTreeSet::new();
+    for change in &changes {
+        for (checksum, tree) in [
+            (&change.before_checksum, &saved),
+            (&change.after_checksum, &output),
+        ] {
+            let file = checksum.as_ref().map(|_| tree.root().join(&*change.path));
+            let with_folders = file.iter().flat_map(|it| it.ancestors());
+            stored.extend(
+                with_folders
+                    .take_while(|it| *it != run.0)
+                    .map(Path::to_owned),
+            );
+        }
+    }
+    fs::sync_paths(&Vec::from_iter(stored))?;
     Ok(changes)
 }
 
@@ -178,7 +210,7 @@ fn read_output(
             _ => (output.node(&path)?.unwrap_or(Node::Special), 0),
         };
         if mode & needed != needed {
-            let mode = Mode::from_bits_truncate((mode | needed) as _);
+            let mode = as_mode(mode | needed);
             rustix::fs::chmod(&full, mode)
                 .map_err(|error| output.failed("read it", &path, error))?;
         }
@@ -190,11 +222,10 @@ fn read_output(
     Ok(found)
 }
 
-/// A patch needs the original, and so does the proof that the real file has not changed since.
-fn keep_original(real: &Tree, saved: &Tree, path: &Path) -> Result<()> {
-    let (mut original, copy) = (real.open(path)?, saved.root().join(path));
+/// A patch needs the original. The checksum later proves that the real file has not changed.
+fn keep_original(real: &Tree, saved: &Tree, path: &Path) -> Result<Checksum> {
+    let (original, copy) = (real.open(path)?, saved.root().join(path));
     std::fs::create_dir_all(copy.parent().unwrap_or(&copy))
-        .and_then(|()| std::io::copy(&mut original, &mut std::fs::File::create(&copy)?))
-        .map(drop)
+        .and_then(|()| Checksum::of_copy(original, std::fs::File::create(&copy)?))
         .map_err(|error| saved.failed("write it", path, error))
 }

@@ -1,5 +1,6 @@
 //! A finished run, whose output is held until the settlement.
 
+use super::census::Census;
 use super::declaration::variable;
 use super::record::{Binding, Record, RunFolder};
 use super::report::RunReport;
@@ -31,7 +32,7 @@ impl Output {
             return Ok(output);
         }
         let (record, lock) = take_over(context, &output.folder)?;
-        Self::collected(context, output.home, output.folder, record, lock)
+        Self::collected(context, None, output.home, output.folder, record, lock)
     }
 
     /// Discards a run without collecting its output, which also works where collecting fails.
@@ -62,6 +63,7 @@ impl Output {
 
     pub(super) fn collected(
         context: &Context,
+        census: Option<&Census>,
         home: Home,
         folder: RunFolder,
         mut record: Record,
@@ -72,13 +74,17 @@ impl Output {
                 ShellCommand::new("shepherd").args(["task", "changeset", record.run.as_str()]);
             let collect = |binding: &Binding| match binding.grant {
                 Grant::ReadOnly => Ok(Vec::new()),
-                Grant::ReadWrite => collect::changes(context, &folder, &record, binding),
+                Grant::ReadWrite => collect::changes(context, census, &folder, &record, binding),
             };
             let all = record
                 .bindings
                 .iter()
                 .map(collect)
                 .collect::<Result<Vec<_>>>();
+            // A record may say how the command ended only once the output would survive a power cut.
+            if all.is_err() && fs::sync_filesystem(&folder.0).is_ok() {
+                let _ = folder.save(&record);
+            }
             for (binding, changes) in std::iter::zip(
                 &mut record.bindings,
                 all.map_err(|it| it.try_running(retry))?,
@@ -206,7 +212,10 @@ fn take_over(context: &Context, folder: &RunFolder) -> Result<(Record, Lock)> {
             Status::Failed,
             Some("was ended when Shepherd was killed".to_owned()),
         );
-        folder.save(&record)?;
+        // On a full disk, the run must still be listed and discarded.
+        folder
+            .save(&record)
+            .or_else(|it| it.is_disk_full().then_some(()).ok_or(it))?;
     }
     Ok((record, lock))
 }

@@ -4,6 +4,7 @@ use std::fs::{File, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 
+use super::checksum::Checksum;
 use super::record::{Binding, Class, RunFolder};
 use super::tree::{Node, Tree};
 use crate::base::context::Context;
@@ -23,27 +24,51 @@ pub(super) fn render(context: &Context, run: &RunFolder, binding: &Binding) -> R
         .iter()
         .filter(|it| it.class == Class::Ordinary)
     {
-        place(&change.before, &run.before(binding), &change.path, &old)?;
-        place(&change.after, &run.after(binding), &change.path, &new)?;
+        place(
+            &change.before,
+            change.before_checksum.as_ref(),
+            &run.before(binding),
+            &change.path,
+            &old,
+        )?;
+        place(
+            &change.after,
+            change.after_checksum.as_ref(),
+            &run.after(binding),
+            &change.path,
+            &new,
+        )?;
     }
     Git::locate(context)?.patch_between_a_and_b(scratch.path())
 }
 
-fn place(node: &Option<Node>, source: &Tree, path: &Path, side: &Path) -> Result<()> {
+fn place(
+    node: &Option<Node>,
+    checksum: Option<&Checksum>,
+    source: &Tree,
+    path: &Path,
+    side: &Path,
+) -> Result<()> {
     let target = side.join(path);
     let with_folder = || std::fs::create_dir_all(target.parent().unwrap_or(side));
-    let placed = match node {
-        Some(Node::Symlink { target: to }) => with_folder().and_then(|()| symlink(&**to, &target)),
+    let failed = |error| Error::io("write it", &target, error);
+    match node {
+        Some(Node::Symlink { target: to }) => with_folder()
+            .and_then(|()| symlink(&**to, &target))
+            .map_err(failed),
         Some(Node::File { mode }) => {
-            let mut content = source.open(path)?;
-            with_folder()
+            let content = source.open(path)?;
+            let copied = with_folder()
                 .and_then(|()| File::create(&target))
-                .and_then(|mut file| {
-                    std::io::copy(&mut content, &mut file)?;
-                    file.set_permissions(Permissions::from_mode(mode | 0o400))
-                })
+                .and_then(|file| {
+                    file.set_permissions(Permissions::from_mode(mode | 0o400))?;
+                    Checksum::of_copy(content, file)
+                });
+            match copied.map_err(failed)?.contradicts(checksum) {
+                true => Err(source.damaged(path)),
+                false => Ok(()),
+            }
         }
         _ => Ok(()),
-    };
-    placed.map_err(|error| Error::io("write it", &target, error))
+    }
 }

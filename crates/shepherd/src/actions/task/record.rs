@@ -1,5 +1,6 @@
 //! What is stored of one run, under `$SHEPHERD_HOME/tasks/RUN`.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -7,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Grant;
+use super::checksum::Checksum;
 use super::tree::{AnyPath, Node, Stamp, Tree};
 use crate::base::error::{Code, Error, Result};
 use crate::base::fs;
@@ -119,6 +121,11 @@ pub(super) struct Change {
     pub path: AnyPath,
     pub before: Option<Node>,
     pub after: Option<Node>,
+    /// Only a file has these, and not in the record of an older run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub before_checksum: Option<Checksum>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub after_checksum: Option<Checksum>,
     pub class: Class,
     /// Whether the real path also changed while the task ran, so that `before` is not what the task
     /// saw.
@@ -144,6 +151,10 @@ impl Record {
         );
         stamp > start || stamp == (start.0, 0)
     }
+
+    pub fn has_changed(&self, found: &std::fs::Metadata) -> bool {
+        self.is_since_start((found.ctime(), found.ctime_nsec()))
+    }
 }
 
 /// The folder of one run.
@@ -168,6 +179,26 @@ impl RunFolder {
 
     pub fn save(&self, record: &Record) -> Result<()> {
         fs::replace_json(&self.0.join("run.json"), record)
+    }
+
+    /// Writes the next record now, so that [`Self::adopt_draft`] needs no space.
+    pub fn save_draft(&self, record: &Record) -> Result<()> {
+        fs::replace_json(&self.draft_path(), record)
+    }
+
+    pub fn adopt_draft(&self) -> Result<()> {
+        let path = self.0.join("run.json");
+        std::fs::rename(self.draft_path(), &path)
+            .map_err(|error| Error::io("write it", &path, error))?;
+        fs::sync_paths(&[path])
+    }
+
+    pub fn delete_draft(&self) {
+        let _ = std::fs::remove_file(self.draft_path());
+    }
+
+    fn draft_path(&self) -> PathBuf {
+        self.0.join("run.next.json")
     }
 
     /// Held by the Shepherd that runs the task, or that collects its output.

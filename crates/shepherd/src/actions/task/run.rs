@@ -3,22 +3,25 @@
 use std::ffi::OsString;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use rustix::process::{getegid, geteuid};
 use rustix::time::{ClockId, clock_gettime};
 
 use super::binding::{self, Bound};
+use super::census::Census;
 use super::declaration::variable;
 use super::record::{Binding, Record, RunFolder, Schema};
 use super::{Enforcement, Grant, Output, Status, Task, settle, tree, view};
 use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
 use crate::base::fs::{self, Lock};
-use crate::base::home::{self};
+use crate::base::home;
 use crate::base::process::{
     self, Backing, Child, JailRules, Launch, NotStarted, Redirect, Sink, describe_exit,
 };
+use crate::base::scheduler;
 
 /// Whether a run's grants are enforced.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -63,11 +66,17 @@ impl Bound {
             .map_err(|error| Error::io("create a folder", &runs, error))?;
         let run = RunFolder(folder.keep());
         let running = Lock::acquire(context.cancel(), &run.lock_path())?;
-        let (mut record, mut child) = self
+        let (mut record, mut census, mut child) = self
             .start(context, &run, options, &scratch)
             .inspect_err(|_| drop(tree::remove_all(&run.0)))?;
 
-        let exit = child.relay(sink);
+        let has_ended = AtomicBool::new(false);
+        let list_the_rest = || census.extend(&record, || !has_ended.load(Relaxed));
+        let ((), exit) = scheduler::both(list_the_rest, || {
+            let exit = child.relay(sink);
+            has_ended.store(true, Relaxed);
+            exit
+        });
         child.end();
         record.status = Status::Failed;
         record.ending = Some(match exit.map_err(|error| error.downcast::<Error>()) {
@@ -87,10 +96,9 @@ impl Bound {
             Err(Ok(_)) => "was interrupted".to_owned(),
             Err(Err(error)) => format!("was lost: {error}"),
         });
-        run.save(&record)?;
         // Collected later, the output could no longer be told from what others did meanwhile.
         process::defer_signal();
-        Output::collected(context, home, run, record, running)
+        Output::collected(context, Some(&census), home, run, record, running)
     }
 
     /// Gives the canonical scratch folders.
@@ -134,16 +142,17 @@ impl Bound {
         run: &RunFolder,
         options: &Options,
         scratch: &[PathBuf],
-    ) -> Result<(Record, Child)> {
+    ) -> Result<(Record, Census, Child)> {
         let mut reasons = Vec::new();
         for enforcement in self.candidates(context, options.placement) {
             let mut record = self.record(context, run, enforcement, options)?;
             let (launch, rules) = self.prepare(context, run, &mut record, scratch)?;
             run.save(&record)?;
             await_next_tick();
+            let census = Census::begin(&record);
             let rules = Some(&rules).filter(|_| enforcement != Enforcement::Unenforced);
             match launch.start_jailed(rules, context.cancel().within(options.timeout)) {
-                Ok(child) => return Ok((record, child)),
+                Ok(child) => return Ok((record, census, child)),
                 Err(NotStarted::Command(error)) => {
                     return Err(process::cannot_run(&self.task.command, error));
                 }
@@ -323,7 +332,7 @@ pub(crate) fn probe_jail(context: &Context, timeout: Duration) -> Result<Enforce
     let started = task
         .bind_folders([("probe", granted)], [("", ""); 0])?
         .start(context, &run, &options, &[]);
-    let enforcement = started.map(|(record, child)| {
+    let enforcement = started.map(|(record, _, child)| {
         child.end();
         record.enforcement
     });

@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,7 @@ use rustix::fs::{AtFlags, FileType, Mode, OFlags, openat, readlinkat, statat};
 use rustix::io::Errno;
 use serde::{Deserialize, Serialize};
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{Code, Error, Result};
 use crate::base::fs;
 
 const OPEN: OFlags = OFlags::RDONLY
@@ -82,57 +82,38 @@ impl Tree {
         &self.root
     }
 
-    /// The open folder that holds `path`, and the path's last name. The empty path is the root.
-    pub fn parent_of<'a>(&self, path: &'a Path) -> io::Result<(OwnedFd, &'a OsStr)> {
-        let folders = OPEN | OFlags::DIRECTORY;
-        let mut folder = rustix::fs::open(&self.root, folders, Mode::empty())?;
-        for name in path.parent().into_iter().flatten() {
-            folder = match openat(&folder, name, folders, Mode::empty()) {
-                Err(Errno::LOOP) => Err(Errno::NOTDIR),
-                other => other,
-            }?;
+    pub fn cursor(&self) -> Cursor<'_> {
+        Cursor {
+            tree: self,
+            last: None,
         }
-        Ok((folder, path.file_name().unwrap_or(".".as_ref())))
     }
 
     pub fn node(&self, path: &Path) -> Result<Option<Node>> {
-        Ok(self.look(path)?.map(|(node, _)| node))
+        self.cursor().node(path)
     }
 
-    /// Set-id and sticky bits are left out of modes, so that no output can carry one.
     pub fn look(&self, path: &Path) -> Result<Option<(Node, Stamp)>> {
-        let look = || -> io::Result<_> {
-            let (folder, name) = self.parent_of(path)?;
-            let stat = statat(&folder, name, AtFlags::SYMLINK_NOFOLLOW)?;
-            #[allow(
-                clippy::useless_conversion,
-                reason = "the type differs between systems"
-            )]
-            let mode = u32::from(stat.st_mode) & 0o777;
-            let node = match FileType::from_raw_mode(stat.st_mode) {
-                FileType::Directory => Node::Folder { mode },
-                FileType::RegularFile => Node::File { mode },
-                FileType::Symlink => {
-                    let target =
-                        OsString::from_vec(readlinkat(&folder, name, Vec::new())?.into_bytes());
-                    Node::Symlink {
-                        target: PathBuf::from(target).into(),
-                    }
-                }
-                _ => Node::Special,
-            };
-            #[allow(clippy::unnecessary_cast, reason = "the types differ between systems")]
-            Ok((node, (stat.st_ctime as i64, stat.st_ctime_nsec as i64)))
-        };
-        fs::if_present(look()).map_err(|error| self.failed("look at it", path, error))
+        self.cursor().look(path)
     }
 
     pub fn open(&self, path: &Path) -> Result<File> {
-        let open =
-            |(folder, name)| Ok(openat::<_, OwnedFd>(folder, name, OPEN, Mode::empty())?.into());
-        self.parent_of(path)
-            .and_then(open)
-            .map_err(|error| self.failed("read it", path, error))
+        self.cursor().open(path)
+    }
+
+    /// A shared folder keeps its set-group-id and sticky bits.
+    pub fn set_mode(&self, path: &Path, mode: u32) -> Result<()> {
+        let folder = self.open(path)?;
+        let changed = rustix::fs::fstat(&folder).and_then(|old| {
+            let kept = Mode::from_raw_mode(old.st_mode) & (Mode::SGID | Mode::SVTX);
+            rustix::fs::fchmod(&folder, as_mode(mode) | kept)
+        });
+        changed.map_err(|error| self.failed("change it", path, error))
+    }
+
+    pub fn damaged(&self, path: &Path) -> Error {
+        let message = "is damaged: its bytes are not those that were collected; run the task again";
+        Error::new(Code::InvalidFile, message).at(self.root.join(path))
     }
 
     /// The paths in the folder at `path`.
@@ -169,6 +150,84 @@ impl Tree {
     pub fn failed(&self, action: &str, path: &Path, error: impl Into<io::Error>) -> Error {
         Error::io(action, self.root.join(path), error)
     }
+}
+
+/// Keeps the last folder open, since neighbouring paths share their folder.
+pub(super) struct Cursor<'a> {
+    tree: &'a Tree,
+    last: Option<(PathBuf, OwnedFd)>,
+}
+
+impl Cursor<'_> {
+    /// The open folder that holds `path`, and the path's last name. The empty path is the root.
+    pub fn parent_of<'p>(&mut self, path: &'p Path) -> io::Result<(BorrowedFd<'_>, &'p OsStr)> {
+        let parent = path.parent().unwrap_or(path);
+        let open = match self
+            .last
+            .take()
+            .filter(|(last, _)| last.as_os_str() == parent)
+        {
+            Some(open) => open,
+            None => (parent.to_owned(), self.descend(parent)?),
+        };
+        let (_, folder) = &*self.last.insert(open);
+        Ok((folder.as_fd(), path.file_name().unwrap_or(".".as_ref())))
+    }
+
+    fn descend(&self, path: &Path) -> io::Result<OwnedFd> {
+        let folders = OPEN | OFlags::DIRECTORY;
+        let mut folder = rustix::fs::open(&self.tree.root, folders, Mode::empty())?;
+        for name in path {
+            folder = match openat(&folder, name, folders, Mode::empty()) {
+                Err(Errno::LOOP) => Err(Errno::NOTDIR),
+                other => other,
+            }?;
+        }
+        Ok(folder)
+    }
+
+    pub fn node(&mut self, path: &Path) -> Result<Option<Node>> {
+        Ok(self.look(path)?.map(|(node, _)| node))
+    }
+
+    /// Set-id and sticky bits are left out of modes, so that no output can carry one.
+    pub fn look(&mut self, path: &Path) -> Result<Option<(Node, Stamp)>> {
+        let mut look = || -> io::Result<_> {
+            let (folder, name) = self.parent_of(path)?;
+            let stat = statat(folder, name, AtFlags::SYMLINK_NOFOLLOW)?;
+            #[allow(
+                clippy::useless_conversion,
+                reason = "the type differs between systems"
+            )]
+            let mode = u32::from(stat.st_mode) & 0o777;
+            let node = match FileType::from_raw_mode(stat.st_mode) {
+                FileType::Directory => Node::Folder { mode },
+                FileType::RegularFile => Node::File { mode },
+                FileType::Symlink => {
+                    let target =
+                        OsString::from_vec(readlinkat(folder, name, Vec::new())?.into_bytes());
+                    Node::Symlink {
+                        target: PathBuf::from(target).into(),
+                    }
+                }
+                _ => Node::Special,
+            };
+            #[allow(clippy::unnecessary_cast, reason = "the types differ between systems")]
+            Ok((node, (stat.st_ctime as i64, stat.st_ctime_nsec as i64)))
+        };
+        fs::if_present(look()).map_err(|error| self.tree.failed("look at it", path, error))
+    }
+
+    pub fn open(&mut self, path: &Path) -> Result<File> {
+        let opened = self
+            .parent_of(path)
+            .and_then(|(folder, name)| Ok(openat(folder, name, OPEN, Mode::empty())?.into()));
+        opened.map_err(|error| self.tree.failed("read it", path, error))
+    }
+}
+
+pub(super) fn as_mode(mode: u32) -> Mode {
+    Mode::from_bits_truncate(mode as _)
 }
 
 /// Deletes a folder of Shepherd's own, even if a task took away permissions inside.

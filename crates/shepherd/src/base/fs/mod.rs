@@ -6,6 +6,7 @@ mod edited;
 mod folder;
 mod lock;
 mod replace;
+mod sync;
 
 use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind, Read};
@@ -22,6 +23,7 @@ pub(crate) use edited::{
 pub(crate) use folder::{Folder, symlink_refused};
 pub(crate) use lock::Lock;
 pub(crate) use replace::{read_json, replace, replace_json};
+pub(crate) use sync::{sync_filesystem, sync_paths};
 
 use crate::base::error::{Code, Error, Result};
 use crate::base::text::MIB;
