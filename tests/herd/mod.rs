@@ -1,5 +1,6 @@
 mod cancelling;
 pub mod client;
+mod damage;
 mod definitions;
 mod hosts;
 mod load;

@@ -11,9 +11,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::base::error::{Code, Error, Result};
-use crate::base::fs::Lock;
+use crate::base::fs::{self, Lock};
 use crate::base::process::Cancel;
-use crate::base::text::name_of;
+use crate::base::text::{ShellCommand, name_of};
 
 pub(super) const FILE: &str = "herd.db";
 
@@ -26,6 +26,19 @@ impl Store {
     }
 
     fn connect(cancel: &Cancel, folder: &Path, path: &Path) -> Result<Self> {
+        let take_turn = || Lock::acquire(cancel, &folder.join("create.lock"));
+        match fs::if_present(path.metadata())
+            .map_err(|error| Error::io("look at it", path, error))?
+        {
+            None => take_turn().and_then(|_turn| create(path))?,
+            // SQLite would take an empty file for a new herd, and delete the log beside the file.
+            Some(file) if file.len() == 0 => {
+                let message = "is empty, so the herd's agents, tasks and messages are lost; restore it, or delete it to start a new herd";
+                return Err(Error::new(Code::InvalidFile, message)
+                    .try_running(ShellCommand::new("rm").arg(path)));
+            }
+            Some(_) => {}
+        }
         let connect = || {
             let mut connection = Connection::open(path)?;
             connection.busy_handler(Some(keep_trying))?;
@@ -38,7 +51,7 @@ impl Store {
         let version = || store.value::<u32>("PRAGMA user_version", ());
         if version()? == 0 {
             // SQLite does not wait for its turn to change the journal mode.
-            let _turn = Lock::acquire(cancel, &folder.join("create.lock"))?;
+            let _turn = take_turn()?;
             store.value::<String>("PRAGMA journal_mode = WAL", ())?;
             store.write(|| match version()? {
                 0 => store
@@ -48,7 +61,7 @@ impl Store {
                 _ => Ok(()),
             })?;
         }
-        let checked = crate::base::fs::Version1::check("schema version", version()?);
+        let checked = fs::Version1::check("schema version", version()?);
         checked
             .map(|_| store)
             .map_err(|it| Error::new(Code::InvalidFile, it + "; upgrade Shepherd"))
@@ -118,6 +131,33 @@ impl Store {
     pub fn revision(&self) -> Result<i64> {
         self.value("PRAGMA data_version", ())
     }
+}
+
+/// The file appears with its header, so that an empty database is always a damaged one.
+fn create(path: &Path) -> Result<()> {
+    if fs::exists(path)? {
+        return Ok(());
+    }
+    let draft = path.with_extension("new");
+    // The log of a deleted database would be replayed into the new one.
+    for extension in [
+        "db-wal",
+        "db-shm",
+        "new",
+        "new-journal",
+        "new-wal",
+        "new-shm",
+    ] {
+        let leftover = path.with_extension(extension);
+        fs::if_present(std::fs::remove_file(&leftover))
+            .map_err(|error| Error::io("delete it", leftover, error))?;
+    }
+    let write_header = |it: Connection| it.pragma_update(None, "journal_mode", "WAL");
+    Connection::open(&draft)
+        .and_then(write_header)
+        .map_err(failed)?;
+    std::fs::rename(&draft, path).map_err(|error| Error::io("create it", path, error))?;
+    fs::sync_paths(&[path.to_owned()])
 }
 
 /// SQLite's own handler backs off to 100 ms, which starves a writer among many.
