@@ -1,5 +1,93 @@
 //! The `shepherd` command.
+//!
+//! Out of memory, Rust aborts, or panics on starting a thread. The command gives an error and the
+//! exit status for "could not tell". A program that embeds the library keeps its own policy.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+
+use signal_hook::consts::SIGABRT;
+use signal_hook::low_level;
+
+#[global_allocator]
+static ALLOCATOR: ExitWhenExhausted = ExitWhenExhausted;
 
 fn main() -> std::process::ExitCode {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        exit_if_exhausted();
+        report(panic);
+    }));
+    // The C library has allocations of its own, and aborts if one fails.
+    let on_abort = || {
+        exit_if_exhausted();
+        let _ = low_level::emulate_default_handler(SIGABRT);
+    };
+    #[expect(unsafe_code, reason = "installs a signal handler")]
+    // SAFETY: the handler only makes system calls.
+    let _ = unsafe { low_level::register(SIGABRT, on_abort) };
     shepherd::run_command_line()
+}
+
+/// Tells a crash for lack of memory from a bug.
+#[expect(unsafe_code, reason = "a signal handler may not ask the allocator")]
+fn exit_if_exhausted() {
+    const MORE_THAN_A_STACK: usize = 8 << 20;
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANON;
+    // SAFETY: the mapping is new, and is never used.
+    unsafe {
+        match libc::mmap(
+            std::ptr::null_mut(),
+            MORE_THAN_A_STACK,
+            libc::PROT_NONE,
+            flags,
+            -1,
+            0,
+        ) {
+            libc::MAP_FAILED => exit_exhausted(),
+            probe => libc::munmap(probe, MORE_THAN_A_STACK),
+        };
+    }
+}
+
+struct ExitWhenExhausted;
+
+#[expect(
+    unsafe_code,
+    reason = "only an allocator learns of a failed allocation"
+)]
+// SAFETY: each method passes its caller's guarantees on to the system's allocator, and none unwinds.
+unsafe impl GlobalAlloc for ExitWhenExhausted {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: see above.
+        or_exit(unsafe { System.alloc(layout) })
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: see above.
+        or_exit(unsafe { System.alloc_zeroed(layout) })
+    }
+
+    unsafe fn realloc(&self, old: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // SAFETY: see above.
+        or_exit(unsafe { System.realloc(old, layout, size) })
+    }
+
+    unsafe fn dealloc(&self, old: *mut u8, layout: Layout) {
+        // SAFETY: see above.
+        unsafe { System.dealloc(old, layout) }
+    }
+}
+
+fn or_exit(memory: *mut u8) -> *mut u8 {
+    match memory.is_null() {
+        true => exit_exhausted(),
+        false => memory,
+    }
+}
+
+/// Neither allocates nor takes a lock.
+fn exit_exhausted() -> ! {
+    let message = b"error: out of memory; if `ulimit -v` shows a limit, raise the limit\n";
+    let _ = rustix::io::write(std::io::stderr(), message);
+    low_level::exit(1)
 }
