@@ -3,8 +3,8 @@ mod concurrency;
 mod content_id;
 mod logging;
 mod memory;
-mod pairs;
 #[cfg(target_os = "linux")]
 mod memory_limit;
+mod pairs;
 mod receipts;
 mod records;

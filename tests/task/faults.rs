@@ -1,5 +1,7 @@
 //! Full disks and damaged files.
 
+use std::os::unix::fs::PermissionsExt;
+
 use gitfixture::{needs_strace, needs_user_namespaces};
 use rstest::rstest;
 
@@ -76,7 +78,9 @@ fn damaged_output_is_neither_shown_nor_applied(
     #[values("", "precioux\n")] damage: &str,
 ) {
     let mut world = World::new(host);
-    let run = world.script("echo task >>a.txt; rm run.sh; mkdir z; echo precious >z/new");
+    // Taking the drafts back must also close this folder again.
+    std::fs::set_permissions(world.fixture.path("src"), PermissionsExt::from_mode(0o555)).unwrap();
+    let run = world.script("chmod 755 src; echo task >src/new; echo task >>a.txt; rm run.sh; mkdir z; echo precious >z/new");
     let stored = format!("{{home}}/.shepherd/tasks/{run}/data/bindings/code/files/z/new");
     assert_eq!(world.fixture.read(&stored), "precious\n");
     world.fixture.write(&stored, damage);

@@ -177,6 +177,21 @@ fn an_untracked_file_that_is_deleted_while_the_task_replaces_it_is_not_brought_b
     assert!(!world.fixture.path(path).exists());
 }
 
+/// The answer is the same whether or not the folder is listed before the deletion.
+#[test]
+fn the_same_holds_beyond_the_entries_that_are_listed_first() {
+    let mut world = World::new(Full);
+    let script = "mkdir many; cd many; seq 2500 | xargs touch".into();
+    world.fixture.step(Step::Shell { script });
+    let run = interfered_with(
+        &mut world,
+        "echo task >draft; mv draft many/7",
+        "rm many/7",
+        true,
+    );
+    world.task(&["select", &run]).assert_refused("lane/many/7");
+}
+
 /// The overlay marks a renamed file as one that came from the real folder.
 #[test]
 fn a_renamed_file_is_new_even_if_its_folder_changes_meanwhile() {
