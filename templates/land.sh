@@ -12,22 +12,55 @@ trap 'rm -r "$scratch"' EXIT
 {%- if is_old_git %}
 # This Git takes a merge's attributes from the folder that it runs in.
 apart() {
-	GIT_INDEX_FILE=$scratch/$tip.index repo -C "$scratch/$tip" --work-tree . -c core.hooksPath=/dev/null \
+	GIT_INDEX_FILE=$folder.index repo -C "$folder" --work-tree . -c core.hooksPath=/dev/null \
 		-c core.splitIndex=false -c core.sparseCheckout=false -c core.fsmonitor=false "$@"
 }
 merge_tree() {
-	mkdir "$scratch/$tip" && apart read-tree "$tip" &&
+	folder=$(mktemp -d "$scratch/XXXXXX") && apart read-tree "$1" &&
 		apart ls-files -z -- ':(glob)**/.gitattributes' | apart checkout-index -z --stdin &&
-		apart merge-tree --write-tree "$tip" "$1"
+		apart merge-tree --write-tree "$1" "$2"
 }
 {%- else %}
-merge_tree() { repo --attr-source "$tip" merge-tree --write-tree "$tip" "$1"; }
+merge_tree() { repo --attr-source "$1" merge-tree --write-tree "$1" "$2"; }
 {%- endif %}
-merge() {
-	tree=$(merge_tree "$1") || tree=
-	[ "$tree" = "$2" ] || stop "merging $1 does not give the planned tree"
-	tip=$(repo commit-tree $sign -p "$tip" -p "$1" -m "$3" "$tree") || stop "cannot commit"
+gives() {
+	tree=$(merge_tree "$1" "$2") || tree=
+	[ "$tree" = "$3" ] || stop "merging $2 does not give the planned tree"
 }
+{%- if "merge" in verbs %}
+merge() {
+	gives "$tip" "$1" "$2"
+	tip=$(repo commit-tree $sign -p "$tip" -p "$1" -m "$3" "$2") || stop "cannot commit"
+}
+{%- endif %}
+{%- if "squash" in verbs %}
+# Throwaway merges run alongside, so that a stacked lane finds what its parent has brought.
+squash() {
+	gives "${merged:=$tip}" "$1" "$2"
+	merged=$(repo commit-tree -p "$merged" -p "$1" -m throwaway "$2") &&
+		tip=$(printf '%s\n' "$3" | repo commit-tree $sign -p "$tip" "$2") || stop "cannot commit"
+}
+merged=
+{%- endif %}
+{%- if "keep" in verbs %}
+keep() {
+	[ "$(repo rev-parse "$1^")" = "$tip" ] || stop "$1 is not on the planned commit"
+	tip=$1
+}
+{%- endif %}
+{%- if "pick" in verbs %}
+part() { repo log -1 --no-show-signature --no-mailmap --encoding=UTF-8 --date=raw --pretty="format:$2" "$1" --; }
+# A throwaway commit with the same parent makes the merge a cherry-pick.
+pick() {
+	ours=$(repo commit-tree -p "$1^" -m throwaway "$tip^{tree}") || stop "cannot commit"
+	gives "$ours" "$1" "$2"
+	part "$1" %B >"$scratch/message" && tip=$(
+		GIT_AUTHOR_NAME=$(part "$1" %an) GIT_AUTHOR_EMAIL=$(part "$1" %ae) GIT_AUTHOR_DATE=@$(part "$1" %ad)
+		export GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_AUTHOR_DATE
+		repo -c i18n.commitEncoding=UTF-8 commit-tree $sign -p "$tip" "$2" <"$scratch/message"
+	) || stop "cannot commit"
+}
+{%- endif %}
 target={{ target }}
 start={{ start }}
 
@@ -60,13 +93,13 @@ esac
 	stop "$target is being rebased"
 {%- endif %}
 
-# The merges: each lane's commit, and the tree that it must give.
+# Each commit that lands, and the tree that it must give.
 tip=$start
 sign=
 [ "$(repo config --type=bool --default=false commit.gpgSign)" = false ] || sign=-S
-{%- for merge in merges %}
-merge {{ merge.head }} {{ merge.tree }} \
-	{{ merge.message }}
+{%- for it in operations %}
+{{ it.verb }} {{ it.commit }} {{ it.tree }}{% if it.message %} \
+	{{ it.message }}{% endif %}
 {%- endfor %}
 
 {% if checkout -%}

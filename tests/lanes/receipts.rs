@@ -162,3 +162,58 @@ fn a_reader_that_leaves_ends_the_command_as_it_would_in_a_shell() {
         ("y\n", json!("failed"))
     );
 }
+
+#[test]
+fn a_damaged_receipt_is_named_and_hides_no_older_failure() {
+    let fixture = Fixture::new(Variant::default());
+    verify(&fixture, "false");
+    let damaged = path(&verify(&fixture, "true"), "receipt");
+    std::fs::write(&damaged, "").unwrap();
+    let row = || shepherd(&fixture, &["status", ".", "--json"]).json()["lanes"][0].take();
+    let notice = &row()["notices"][0];
+    assert_eq!(
+        (&notice["code"], &notice["path"]),
+        (&json!("damaged_receipt"), &json!(damaged))
+    );
+    verify(&fixture, "true");
+    assert_eq!(
+        (&row()["notices"], checks(&fixture)),
+        (&json!([]), json!("failed"))
+    );
+}
+
+/// The limit on a file's size stands in for a full disk: the larger one leaves room for a receipt.
+#[rstest::rstest]
+#[case::no_room_for_the_log(8, "failed")]
+#[case::no_room_for_the_receipt(0, "none")]
+fn a_failure_that_cannot_be_stored_still_ends_the_pass(#[case] blocks: u8, #[case] state: &str) {
+    let fixture = Fixture::new(Variant::default());
+    let check = "seq 9999; test ! -e ~/broken";
+    assert_eq!(verify(&fixture, check)["ok"], true);
+    std::fs::write(fixture.path("{home}/broken"), "").unwrap();
+    // The recording Git writes files too, so the real one goes first.
+    let script = format!(
+        r#"PATH=${{FIXTURE_GIT%/*}}:$PATH; ulimit -f {blocks}; exec "$0" verify -- sh -c "$1""#
+    );
+    let ran = crate::support::run(fixture.command("sh").args(["-c", &script, SHEPHERD, check]));
+    assert_eq!(
+        (ran.code, checks(&fixture)),
+        (1, json!(state)),
+        "{}",
+        ran.stderr
+    );
+}
+
+#[test]
+fn neither_a_pass_from_the_future_nor_a_stray_file_outranks_a_new_run() {
+    let fixture = Fixture::new(Variant::default());
+    let check = "test ! -e ~/broken";
+    let pass = path(&verify(&fixture, check), "receipt");
+    let future = pass.with_file_name("29990101T000000.000000000Z-1-default.json");
+    std::fs::rename(&pass, future).unwrap();
+    std::fs::write(pass.with_file_name("stray.json"), "").unwrap();
+    assert_eq!(checks(&fixture), "passed");
+    std::fs::write(fixture.path("{home}/broken"), "").unwrap();
+    verify(&fixture, check);
+    assert_eq!(checks(&fixture), "failed");
+}

@@ -112,7 +112,7 @@ impl Restored {
             }
             match &answer.report {
                 Some(_) if ran.stdout.is_empty() => found.push("gives no report".into()),
-                Some(report) => found.extend(shortfalls("", report, Some(&ran.json()))),
+                Some(report) => found.extend(shortfalls("", &corrected(report), Some(&ran.json()))),
                 None => {}
             }
             breaks.extend(found.iter().map(|it| format!("{}: {it}", answer.run)));
@@ -148,6 +148,20 @@ impl Entry {
         };
         fs::set_permissions(path, Permissions::from_mode(mode)).unwrap();
     }
+}
+
+/// The release called a lane passed and ready beside a failed check that was not required.
+fn corrected(report: &Value) -> Value {
+    let mut report = report.clone();
+    let lanes = report.get_mut("lanes").and_then(Value::as_array_mut);
+    for lane in lanes.into_iter().flatten() {
+        let mut checks = lane["evidence"].as_array().into_iter().flatten();
+        if checks.any(|it| it["state"] == "failed") && lane["ready"] == true {
+            (lane["checks"], lane["ready"]) = ("failed".into(), false.into());
+            lane["diagnostics"] = serde_json::json!([{ "code": "unverified", "path": null }]);
+        }
+    }
+    report
 }
 
 /// An object may have gained keys. All else must be equal.

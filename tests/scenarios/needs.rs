@@ -13,6 +13,9 @@ pub enum Need {
     GitCrypt,
     CurrentGit,
     OldGit,
+    Npm,
+    /// A Python that can make an editable install offline. Its path is `{python}`.
+    Pip,
 }
 
 impl Need {
@@ -32,6 +35,8 @@ impl Need {
             Self::GitCrypt => "git-crypt",
             Self::CurrentGit => "current-git",
             Self::OldGit => "old-git",
+            Self::Npm => "npm",
+            Self::Pip => "pip",
         }
     }
 
@@ -40,14 +45,25 @@ impl Need {
     }
 
     pub fn program(self) -> Option<&'static PathBuf> {
-        static FOUND: [OnceLock<Option<PathBuf>>; 4] = [const { OnceLock::new() }; 4];
+        static FOUND: [OnceLock<Option<PathBuf>>; 6] = [const { OnceLock::new() }; 6];
         let find = || match self {
-            Self::GitLfs | Self::GitCrypt => which::which(self.name()).ok(),
+            Self::Pip => which::which_all("python3").ok()?.find(|it| can_install(it)),
+            Self::GitLfs | Self::GitCrypt | Self::Npm => which::which(self.name()).ok(),
             Self::CurrentGit => gitfixture::current_git(),
             Self::OldGit => gitfixture::old_git(),
         };
         FOUND[self as usize].get_or_init(find).as_ref()
     }
+}
+
+fn can_install(python: &Path) -> bool {
+    #[expect(clippy::disallowed_methods, reason = "there is no fixture yet")]
+    let mut probe = std::process::Command::new(python);
+    // A version manager's shim would not find its Python under a fixture's HOME.
+    probe
+        .env_clear()
+        .args(["-c", "import setuptools, venv, wheel, pip"]);
+    probe.output().is_ok_and(|it| it.status.success())
 }
 
 /// Fails if a program is missing, which is how `--include-ignored` lets nothing be skipped.
@@ -56,8 +72,13 @@ pub fn fixture(needs: &[Need], variant: Variant) -> Fixture {
         assert!(need.program().is_some(), "needs {}", need.name());
     }
     let git = needs.iter().find(|need| need.is_git());
-    match git.and_then(|need| need.program()) {
+    let mut fixture = match git.and_then(|need| need.program()) {
         Some(git) => Fixture::with_git(git.clone(), variant),
         None => Fixture::new(variant),
+    };
+    let pip = needs.iter().find(|need| matches!(need, Need::Pip));
+    if let Some(python) = pip.and_then(|need| need.program()) {
+        fixture.remember("python", python.to_str().unwrap());
     }
+    fixture
 }

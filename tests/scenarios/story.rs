@@ -289,7 +289,8 @@ fn run_script(fixture: &Fixture, planned: &Ran, stops: Option<&str>) {
                 fixture.git(["rev-parse", &format!("{into}^{{tree}}")]),
                 tree
             );
-            for head in support::column(&plan["merges"], "head") {
+            let heads = support::column(&plan["merges"], "head").into_iter();
+            for head in heads.filter(|_| plan["method"] == "merge") {
                 fixture.git(["merge-base", "--is-ancestor", head, into]);
             }
         }

@@ -94,9 +94,11 @@ fn only_reads(fixture: &Fixture, call: &GitCall) -> bool {
         "symbolic-ref" => call.args.len() == 2 && has("-q"),
         "worktree" => call.args[0] == "list",
         "update-index" => {
-            is_scratch(&call.index_file) && (has("--index-info") || has("--info-only"))
+            let stores_nothing = has("--index-info") || has("--info-only");
+            is_scratch(&call.index_file) && (stores_nothing || is_scratch(&call.object_directory))
         }
         "merge-tree" | "commit-tree" => is_scratch(&call.object_directory),
+        "write-tree" => is_scratch(&call.index_file) && is_scratch(&call.object_directory),
         "read-tree" => is_scratch(&call.index_file),
         _ => false,
     }

@@ -33,6 +33,7 @@ enum Promise {
     Removes,
     FastForwards,
     Merges,
+    Rebases,
     /// Any other change, which must at least lead to other advice.
     Mends,
 }
@@ -63,6 +64,7 @@ impl Promise {
             () if has("land") => Self::Lands,
             () if has("remove") => Self::Removes,
             () if has("--ff-only") || (has("fetch") && has(".")) => Self::FastForwards,
+            () if has("--onto") => Self::Rebases,
             () if has("merge") => Self::Merges,
             () if SHOWING.into_iter().any(has) || (has("branch") && has("--all")) => Self::Shows,
             () => Self::Mends,
@@ -134,6 +136,15 @@ impl Reader<'_> {
                     "the lane is still there"
                 );
             }
+            Promise::Rebases => {
+                let [from, onto] = [0, 1].map(|it| next.rsplit(' ').nth(it).unwrap());
+                let log = |range: String| self.git(&worktree, &["log", "--format=%B", &range]);
+                assert_eq!(
+                    log(format!("{onto}..HEAD")).unwrap(),
+                    log(format!("{from}..{}", row["head"].as_str().unwrap())).unwrap(),
+                    "the lane's own commits did not move"
+                );
+            }
             Promise::FastForwards | Promise::Mends => {
                 let (now, was) = (
                     self.row_now(row),
@@ -149,10 +160,10 @@ impl Reader<'_> {
         }
 
         before.assert_bases_unharmed(self, promise);
-        // A landed lane's commits may go, since the base has their changes.
-        let spent = row["head"]
-            .as_str()
-            .filter(|_| promise == Promise::Removes && row["landed"] == true);
+        // A landed lane's commits may go, since the base has their changes, and so may rebased ones.
+        let spent = row["head"].as_str().filter(|_| {
+            promise == Promise::Rebases || (promise == Promise::Removes && row["landed"] == true)
+        });
         before.assert_no_work_lost(self, spent);
     }
 

@@ -4,6 +4,7 @@ pub(crate) mod land;
 pub mod lane_check;
 pub(crate) mod provision;
 pub(crate) mod remove;
+mod scratch;
 pub(crate) mod snapshot;
 pub(crate) mod sweep;
 pub mod task;

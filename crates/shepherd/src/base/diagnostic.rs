@@ -165,6 +165,22 @@ pub enum Code {
     ConflictUnknown,
     /// A merge would change nothing, yet the base lacks some of the lane's work.
     NotLanded,
+    /// The lane edits or deletes tests that its base has.
+    TestsChanged,
+    /// The lane edits or deletes a file that a required check guards.
+    GuardChanged,
+    /// A check could load source from another checkout, which differs from the one under test.
+    ForeignCode,
+    /// A stored receipt cannot be read.
+    DamagedReceipt,
+    /// The project requires no check.
+    NoChecks,
+    /// The tree that would land is not one on which the checks have run.
+    Untested,
+    /// The lane holds commits of another lane, which has to land with it or first.
+    Stacked,
+    /// The lane holds commits of another lane that have since been rewritten or squashed.
+    ParentRewritten,
 }
 
 /// One reason why a check did not pass.

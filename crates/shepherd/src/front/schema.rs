@@ -68,6 +68,8 @@ const REPORTS: &[(&str, Describe)] = &[
     ("task-list", task::RunList::json_schema),
     ("task-run", task::RunReport::json_schema),
     ("verify", verify::Verified::json_schema),
+    ("verify-forget", verify::Forgotten::json_schema),
+    ("verify-required", verify::Round::json_schema),
     ("worktree-add", provision::Added::json_schema),
     ("worktree-remove", remove::Removal::json_schema),
 ];

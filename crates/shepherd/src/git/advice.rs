@@ -133,6 +133,11 @@ pub(crate) fn merge(folder: &Path, commit: ObjectId) -> ShellCommand {
     git(folder).args(["merge", &commit.to_string()])
 }
 
+/// Moves the commits after `from` onto `onto`.
+pub(crate) fn rebase_onto(folder: &Path, onto: ObjectId, from: ObjectId) -> ShellCommand {
+    git(folder).args(["rebase", "--onto", &onto.to_string(), &from.to_string()])
+}
+
 pub(crate) fn show_since(folder: &Path, commit: ObjectId, paths: &[GitPath]) -> ShellCommand {
     on_paths(folder, &["diff", &format!("{commit:.12}")], paths)
 }

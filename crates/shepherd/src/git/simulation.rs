@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::attributes::ATTRIBUTE_FILES;
-use super::entry::{check_contained, parse_path, parse_tree_entry};
+use super::entry::{check_contained, parse_path};
 use super::history::diff_through;
 use super::invocation::{Invocation, unexpected};
-use super::scratch_index::SCRATCH_CONFIG;
 use super::scratch_objects::ScratchObjects;
-use super::{Dialect, Diff, FileMode, Repository, Store, TreeEntry};
+use super::{Dialect, Diff, Store};
 use crate::base::error::{Error, Result};
 use crate::base::git_path::GitPath;
 use crate::base::home;
@@ -17,7 +16,7 @@ use crate::base::scheduler::Memo;
 
 pub(crate) struct Simulation {
     store: Store,
-    objects: ScratchObjects,
+    pub(super) objects: ScratchObjects,
     /// For an old Git: a folder with the attribute files of each commit that was merged into.
     attributes: Memo<ObjectId, Result<PathBuf>>,
 }
@@ -83,11 +82,15 @@ impl Simulation {
         })
     }
 
-    /// A throwaway merge commit, so that the next merge finds the right common ancestors.
-    pub fn commit(&self, tree: ObjectId, parents: [ObjectId; 2]) -> Result<ObjectId> {
+    /// A throwaway commit, to check out or to give the next merge the right common ancestors.
+    pub fn commit<const N: usize>(
+        &self,
+        tree: ObjectId,
+        parents: [ObjectId; N],
+    ) -> Result<ObjectId> {
         let commit = self
             .git("commit-tree")
-            .args(["--no-gpg-sign", "-m", "simulated merge"])
+            .args(["--no-gpg-sign", "-m", "Simulated by Shepherd"])
             .args(
                 parents
                     .map(|parent| ["-p".to_owned(), parent.to_string()])
@@ -135,40 +138,6 @@ impl Simulation {
                 .map_err(|error| Error::io("write it", parent, error))?;
         }
         Ok(folder)
-    }
-
-    /// Writes the files of `tree` into the empty folder `into`, and gives the tree's gitlinks. With
-    /// `is_sparse`, the export leaves out what `settings_of` leaves out.
-    pub fn export(
-        &self,
-        tree: ObjectId,
-        settings_of: &Repository,
-        is_sparse: bool,
-        into: &Path,
-    ) -> Result<Vec<TreeEntry>> {
-        (self
-            .objects
-            .redirect(settings_of.git().literal(into, "read-tree")))
-        .env("GIT_DIR", settings_of.git_dir())
-        .env("GIT_WORK_TREE", into)
-        .env("GIT_INDEX_FILE", self.objects.folder().join("index"))
-        .configs(
-            SCRATCH_CONFIG
-                .into_iter()
-                .filter(|(key, _)| !is_sparse || *key != "core.sparseCheckout"),
-        )
-        .configs(settings_of.helpers()?.silenced_hooks.iter().cloned())
-        .args(["--reset", "-u", "--no-recurse-submodules"])
-        .ids([tree])
-        .run()?;
-        let list = self.git("ls-tree").args(["-r", "-z", "--full-tree"]);
-        let (mut entries, mut gitlinks) = (list.ids([tree]).list(parse_tree_entry)?, Vec::new());
-        while let Some(entry) = entries.pull()? {
-            if entry.object.mode == FileMode::Gitlink {
-                gitlinks.push(entry);
-            }
-        }
-        Ok(gitlinks)
     }
 
     /// Git runs in the scratch folder, since merge drivers put temporary files in the current

@@ -1,5 +1,7 @@
 //! Plans a landing: proves that the lanes may merge and what tree results, and merges nothing.
 
+mod choice;
+mod merges;
 mod script;
 mod target;
 mod trial;
@@ -8,40 +10,59 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::error::{Code, Diagnostic, Error, Result};
+use crate::base::id::Id;
 use crate::base::object_id::ObjectId;
 use crate::base::process::Sink;
 use crate::base::refname::FullRef;
-use crate::git::{Merge, Tip};
+use crate::lane::evidence::Method;
 use crate::lane::project::{Lane, Project};
-use crate::lane::status::{Board, Detail, LaneStatus, conflict_with};
+use crate::lane::status::Board;
+use merges::{Merges, Operation};
 
 pub(crate) struct Request<'a> {
+    /// If empty, every lane that is ready.
     pub lanes: &'a [String],
     pub into: Option<&'a str>,
+    /// By default, the project's.
+    pub method: Option<Method>,
+    pub message: Option<&'a str>,
+    pub accepts_changed_tests: bool,
     /// If not empty, it must succeed on the combined tree.
     pub command: &'a [String],
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub(crate) struct Plan {
     schema: &'static str,
     pub ok: bool,
     pub into: Option<FullRef>,
     pub into_sha: Option<ObjectId>,
+    pub method: Option<Method>,
     pub merges: Vec<Step>,
     /// The tree that the target will have.
     pub tree: Option<ObjectId>,
+    /// The required checks that this command ran on that tree, and that passed.
+    pub checks: Vec<Id>,
     pub script: Option<String>,
     pub refusals: Vec<Refusal>,
+    /// With `--ready`, why each other lane with work stays.
+    pub left_out: Vec<Refusal>,
+    /// What to know before running the script.
+    pub warnings: Vec<Refusal>,
 }
 
-/// One merge, and the tree that it gives.
+/// One lane's landing, and the tree that it gives.
 #[derive(Debug, Serialize, JsonSchema)]
 #[schemars(rename = "Merge")]
 pub(crate) struct Step {
     pub lane: String,
     pub head: ObjectId,
     pub tree: ObjectId,
+    /// A simulated commit with that tree.
+    #[serde(skip)]
+    commit: ObjectId,
+    #[serde(skip)]
+    operations: Vec<Operation>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -53,9 +74,11 @@ pub(crate) struct Refusal {
 }
 
 impl Refusal {
-    fn of(lane: &Lane, reason: Diagnostic) -> Self {
-        let lane = Some(lane.name.clone());
-        Self { lane, reason }
+    fn of(lane: &Lane, reason: impl Into<Diagnostic>) -> Self {
+        Self {
+            lane: Some(lane.name.clone()),
+            reason: reason.into(),
+        }
     }
 }
 
@@ -71,13 +94,7 @@ impl From<Error> for Refusal {
 pub(crate) fn plan(project: &Project, request: &Request<'_>, output: Sink<'_>) -> Plan {
     let mut plan = Plan {
         schema: "shepherd.land.v1",
-        ok: false,
-        into: None,
-        into_sha: None,
-        merges: Vec::new(),
-        tree: None,
-        script: None,
-        refusals: Vec::new(),
+        ..Plan::default()
     };
     if let Err(problem) = fill(&mut plan, project, request, output) {
         plan.refusals.push(problem.into());
@@ -88,91 +105,94 @@ pub(crate) fn plan(project: &Project, request: &Request<'_>, output: Sink<'_>) -
 
 /// Goes through the stages, and stops after the first that refuses.
 fn fill(plan: &mut Plan, project: &Project, request: &Request<'_>, output: Sink<'_>) -> Result<()> {
-    let mut lanes: Vec<&Lane> = Vec::new();
-    for name in request.lanes {
-        let lane = project.find(name)?;
-        if !lanes.iter().any(|it| std::ptr::eq(*it, lane)) {
-            lanes.push(lane);
-        }
-    }
-    let base = target::choose(project, &lanes, request.into)?;
+    let named = request.lanes.iter().map(|name| project.find(name));
+    let named: Vec<_> = named.collect::<Result<_>>()?;
+    let ledgers = Board::new(project, None);
+    let base = target::choose(project, &ledgers, &named, request.into)?;
     let target = base.own.clone();
     (plan.into, plan.into_sha) = (Some(target.name.clone()), Some(target.commit));
 
     let board = Board::new(project, Some(base.clone()));
     target::check_current(&board, project, &base)?;
-    let rows = board.statuses(&lanes, Detail::Obstacles);
-    plan.refusals
-        .extend(rows.iter().flat_map(|row| refusals(row, &target)));
+    let config = board.config(&base)?;
+    let method = request.method.or(config.method).unwrap_or_default();
+    plan.method = Some(method);
+    check_message(method, request.message)?;
+
+    let mut rows = match request.lanes {
+        [] => choice::ready(plan, project, &ledgers, &board, &target, request),
+        _ => choice::named(plan, &board, &named, &target, request),
+    };
     if !plan.refusals.is_empty() {
         return Ok(());
     }
-    let Some(tree) = merge_all(plan, &board, &rows, &target)? else {
-        return Ok(());
-    };
-    let landing = board.historian.simulation()?.diff(target.commit, tree)?;
-    let checkout = target::check_checkout(project, &target, &landing)?;
-    if !request.command.is_empty() {
-        trial::run(
-            project,
-            board.historian.simulation()?,
-            tree,
-            &lanes,
-            request.command,
-            output,
-        )?;
-    }
-    plan.tree = Some(tree);
-    plan.script = Some(script::render(
-        project,
-        &target,
-        checkout,
-        &rows,
-        &plan.merges,
-    )?);
-    Ok(())
-}
-
-fn refusals(row: &LaneStatus, target: &Tip) -> Vec<Refusal> {
-    let mut reasons = row.diagnostics();
-    if reasons.is_empty() && !row.readiness.is_ready {
-        let message = format!("has nothing that {} lacks", target.name.short());
-        reasons.push(Diagnostic::new(Code::AlreadyIntegrated, message));
-    }
-    reasons
-        .into_iter()
-        .map(|reason| Refusal::of(&row.facts.lane, reason))
-        .collect()
-}
-
-/// Merges the lanes in order, and gives the final tree unless one conflicts.
-fn merge_all(
-    plan: &mut Plan,
-    board: &Board<'_>,
-    rows: &[LaneStatus],
-    target: &Tip,
-) -> Result<Option<ObjectId>> {
     let simulation = board.historian.simulation()?;
-    let mut tip = target.commit;
-    for (row, head) in rows.iter().filter_map(|row| Some((row, row.facts.head?))) {
-        match simulation.merge(tip, head)? {
-            // An earlier lane already brought this one's work.
-            Merge::Clean(tree) if plan.merges.last().is_some_and(|it| it.tree == tree) => {}
-            Merge::Clean(tree) => {
-                tip = simulation.commit(tree, [tip, head])?;
-                let lane = row.facts.lane.name.clone();
-                plan.merges.push(Step { lane, head, tree });
-            }
-            Merge::Conflict(_, paths) => {
-                let earlier = plan.merges.iter().map(|step| step.lane.as_str());
-                let others: Vec<_> = [target.name.short()].into_iter().chain(earlier).collect();
-                plan.refusals.push(Refusal::of(
-                    &row.facts.lane,
-                    conflict_with(&others.join(" + "), &paths),
-                ));
-                return Ok(None);
+    let mut merges = Merges::onto(&project.store, simulation, &target, method, request.message)?;
+    for row in std::mem::take(&mut rows) {
+        let is_out = |name: &&String| {
+            plan.left_out
+                .iter()
+                .any(|it| it.lane.as_ref() == Some(name))
+        };
+        let obstacle = match row.facts.stack.below.iter().find(is_out) {
+            Some(name) => Some(Diagnostic::new(
+                Code::Stacked,
+                format!("is stacked on {name}, which stays"),
+            )),
+            None => merges.add(&row.facts)?.err(),
+        };
+        match obstacle.map(|it| Refusal::of(&row.facts.lane, it)) {
+            None => rows.push(row),
+            Some(refusal) if request.lanes.is_empty() => plan.left_out.push(refusal),
+            Some(refusal) => {
+                plan.refusals.push(refusal);
+                break;
             }
         }
     }
-    Ok(plan.merges.last().map(|step| step.tree))
+    plan.merges = merges.steps;
+    let (Some(tree), []) = (plan.merges.last().map(|it| it.tree), &plan.refusals[..]) else {
+        let nothing = Error::new(Code::NoSuchLane, "no lane is ready to land");
+        return if plan.refusals.is_empty() {
+            Err(nothing)
+        } else {
+            Ok(())
+        };
+    };
+    plan.warnings.extend(
+        rows.iter()
+            .flat_map(|row| choice::warnings(project, row, request)),
+    );
+
+    let checkout =
+        target::check_checkout(project, &target, &simulation.diff(target.commit, tree)?)?;
+    let trial = trial::Trial {
+        project,
+        simulation,
+        target: &target,
+        rows: &rows,
+    };
+    trial.run(plan, &config, request.command, output)?;
+    if plan.refusals.is_empty() {
+        plan.tree = Some(tree);
+        plan.script = Some(script::render(
+            project,
+            &target,
+            checkout,
+            &rows,
+            &plan.merges,
+        )?);
+    }
+    Ok(())
+}
+
+fn check_message(method: Method, message: Option<&str>) -> Result<()> {
+    let problem = match message {
+        Some(_) if method == Method::Rebase => {
+            "a rebase keeps each commit's own message; leave --message out, or choose another --method"
+        }
+        Some(text) if text.trim().is_empty() => "the message is empty",
+        _ => return Ok(()),
+    };
+    Err(Error::new(Code::InvalidValue, problem))
 }

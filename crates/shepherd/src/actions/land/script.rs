@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::json;
 
 use super::Step;
+use super::merges::Operation;
 use crate::base::error::Result;
 use crate::base::template;
 use crate::base::text::{quote, quote_bytes};
@@ -25,9 +26,10 @@ pub(super) fn render(
         let branch = row.facts.lane.branch().map(|branch| quote(branch.as_str()));
         json!({ "branch": branch, "worktree": path(row.facts.lane.path()), "head": row.facts.head })
     };
-    let merge = |step: &Step| {
-        let message = format!("Merge {} into {}", step.lane, target.name.short());
-        json!({ "head": step.head, "tree": step.tree, "message": quote(&message) })
+    let operations = || merges.iter().flat_map(|it| &it.operations);
+    let operation = |it: &Operation| {
+        let message = it.message.as_deref().map(quote);
+        json!({ "verb": it.verb, "commit": it.commit, "tree": it.tree, "message": message })
     };
     let values = json!({
         "common_dir": path(project.store.common_dir()),
@@ -37,7 +39,8 @@ pub(super) fn render(
         "start": target.commit,
         "checkout": checkout.map(path),
         "lanes": Vec::from_iter(rows.iter().map(lane)),
-        "merges": Vec::from_iter(merges.iter().map(merge)),
+        "verbs": Vec::from_iter(operations().map(|it| &it.verb)),
+        "operations": Vec::from_iter(operations().map(operation)),
     });
     template::render(template::embedded!("land.sh"), &values)
 }

@@ -10,14 +10,26 @@ use crate::lane::project::{Base, Lane, Project};
 use crate::lane::status::{Board, Spelling, Target, obstruction};
 
 /// The branch called `into`, or else the one that all the lanes are meant for.
-pub(super) fn choose(project: &Project, lanes: &[&Lane], into: Option<&str>) -> Result<Base> {
-    let mut targets = match into {
-        Some(name) => vec![project.with_upstream(project.store.find_ref(name)?)?],
-        None => lanes
-            .iter()
-            .map(|lane| project.target_of(lane))
-            .collect::<Result<_>>()?,
+pub(super) fn choose(
+    project: &Project,
+    ledgers: &Board<'_>,
+    lanes: &[&Lane],
+    into: Option<&str>,
+) -> Result<Base> {
+    let mut targets = match (into, lanes) {
+        (Some(name), _) => vec![project.with_upstream(project.store.find_ref(name)?)?],
+        (None, []) => vec![project.base(None)?],
+        (None, _) => (lanes.iter().map(|lane| ledgers.target_of(lane))).collect::<Result<_>>()?,
     };
+    // A stack lands where its lowest lane does.
+    let is_landing = |it: &Base| {
+        lanes
+            .iter()
+            .any(|lane| lane.own_branch() == Some(&it.own.name))
+    };
+    if !targets.iter().all(is_landing) {
+        targets.retain(|it| !is_landing(it));
+    }
     targets.dedup_by(|a, b| a.own.name == b.own.name);
     let message = match &targets[..] {
         [target] if target.own.name.branch_name().is_some() => return Ok(target.clone()),

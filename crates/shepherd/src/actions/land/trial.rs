@@ -1,69 +1,200 @@
-//! Runs a command on the combined tree, which catches lanes that pass alone and fail together.
+//! Runs checks on the combined tree, which catches lanes that pass alone and fail together.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use super::{Plan, Refusal, Step};
+use crate::actions::scratch::{Ending, Scratch};
 use crate::base::error::{Code, Error, Result};
-use crate::base::fs;
+use crate::base::id::Id;
 use crate::base::object_id::ObjectId;
-use crate::base::process::{Sink, describe_exit, run_user_command};
-use crate::git::{Git, Repository, Simulation, TreeEntry};
-use crate::lane::project::{Lane, Project};
+use crate::base::process::{Sink, Stream, describe_exit};
+use crate::base::text::{ShellCommand, first_few};
+use crate::git::{Simulation, Tip, advice};
+use crate::lane::evidence::{CONFIG, ProjectConfig};
+use crate::lane::project::Project;
+use crate::lane::status::LaneStatus;
 
-pub(super) fn run(
-    project: &Project,
-    simulation: &Simulation,
-    tree: ObjectId,
-    lanes: &[&Lane],
-    command: &[String],
-    output: Sink<'_>,
-) -> Result<()> {
-    let Some(first) = lanes.first() else {
-        return Ok(());
-    };
-    let scratch = fs::scratch_folder(project.store.common_dir())?;
-    let repo = project.open_lane(first)?;
-    // The files outside a sparse checkout may never have been fetched, and the lanes ran without them.
-    let patterns = |lane: &&Lane| project.open_lane(lane)?.sparse_patterns();
-    let patterns: Vec<_> = lanes.iter().map(patterns).collect::<Result<_>>()?;
-    let is_sparse = patterns.iter().all(|it| it.is_some() && *it == patterns[0]);
-    let gitlinks = simulation.export(tree, &repo, is_sparse, scratch.path())?;
-    let sources: Vec<_> = lanes.iter().map(|lane| lane.path().to_owned()).collect();
-    export_submodules(project.store.git(), &gitlinks, &sources, scratch.path())?;
-
-    let status = run_user_command(project.context(), command, scratch.path(), output)?;
-    if status.success() {
-        return Ok(());
-    }
-    let message = format!(
-        "on the combined tree, the command {}",
-        describe_exit(status)
-    );
-    Err(Error::new(Code::CommandFailed, message))
+pub(super) struct Trial<'a> {
+    pub project: &'a Project,
+    pub simulation: &'a Simulation,
+    pub target: &'a Tip,
+    pub rows: &'a [LaneStatus],
 }
 
-/// Takes each submodule's files from whichever of the `sources` has its commit. One that no
-/// lane has initialized stays empty.
-fn export_submodules(
-    git: &Git,
-    gitlinks: &[TreeEntry],
-    sources: &[PathBuf],
-    into: &Path,
-) -> Result<()> {
-    for TreeEntry { path, object } in gitlinks {
-        let sources: Vec<_> = sources.iter().map(|source| source.join(path)).collect();
-        if !sources.iter().any(|folder| folder.join(".git").exists()) {
-            continue;
-        }
-        let has_commit = |folder: &PathBuf| {
-            let repo = Repository::discover(git, folder).ok()?;
-            (repo.top() == folder && repo.tree_of(object.id).is_ok()).then_some(repo)
+/// A required check, or with no name, the user's command.
+type Test<'a> = (Option<&'a Id>, &'a [String]);
+
+impl Trial<'_> {
+    /// Adds what it finds to the `plan`, whose merges are all made.
+    pub fn run(
+        &self,
+        plan: &mut Plan,
+        config: &ProjectConfig,
+        command: &[String],
+        output: Sink<'_>,
+    ) -> Result<()> {
+        let Some(last) = plan.merges.last() else {
+            return Ok(());
         };
-        let repo = sources.iter().find_map(has_commit).ok_or_else(|| {
-            let message = format!("no lane's submodule has the commit {}", object.id);
-            Error::new(Code::SubmoduleUnavailable, message).at(path)
-        })?;
-        let nested = Simulation::new(&repo)?.export(object.id, &repo, false, &into.join(path))?;
-        export_submodules(git, &nested, &sources, &into.join(path))?;
+        // Every lane here is clean and verified, so its checks have passed on its commit's tree.
+        let mut heads = self.rows.iter().filter_map(|it| it.facts.head);
+        let is_tested = heads.any(|it| self.project.store.tree_of(it) == Ok(last.tree));
+        let required = config.checks.iter().filter(|_| !is_tested);
+        let (runnable, manual): (Vec<_>, Vec<_>) = required.partition(|it| it.command.is_some());
+        let mut tests: Vec<Test<'_>> = (runnable.iter())
+            .filter_map(|it| Some((Some(&it.name), it.command.as_deref()?)))
+            .collect();
+        if !command.is_empty() && tests.iter().all(|(_, words)| *words != command) {
+            tests.push((None, command));
+        }
+        let untested = if !manual.is_empty() {
+            let names = first_few(manual.iter().map(|it| &it.name));
+            Some(format!(
+                "the combined tree is untested by {names}, for which the project gives no command"
+            ))
+        } else {
+            (!is_tested && tests.is_empty()).then(|| {
+                format!("the combined tree is untested; give a command after --, or require a check in {CONFIG}")
+            })
+        };
+        plan.warnings
+            .extend(untested.map(|it| Error::new(Code::Untested, it).into()));
+        if tests.is_empty() {
+            return Ok(());
+        }
+
+        let scratch = self.check_out(last.commit, output)?;
+        for test in tests {
+            let ending = scratch.run(test.1, Path::new("."), output)?;
+            if let Some(doubt) = doubt(test, &ending) {
+                return Err(doubt);
+            } else if !ending.status.success() {
+                drop(scratch);
+                let refusal = self.blame(&plan.merges, test, &ending, output)?;
+                plan.refusals.push(refusal);
+                return Ok(());
+            }
+            plan.checks.extend(test.0.cloned());
+        }
+        Ok(())
     }
-    Ok(())
+
+    fn check_out(&self, commit: ObjectId, output: Sink<'_>) -> Result<Scratch<'_>> {
+        let lanes = Vec::from_iter(self.rows.iter().map(|it| &it.facts.lane));
+        Scratch::of(self.project, self.simulation, commit, &lanes, output)
+    }
+
+    /// Finds the first lane with which the test fails. Only the first run's output is shown.
+    fn blame(
+        &self,
+        steps: &[Step],
+        test: Test<'_>,
+        ending: &Ending,
+        output: Sink<'_>,
+    ) -> Result<Refusal> {
+        let failure = format!(
+            "on the combined tree, {} {}",
+            title(test),
+            describe_exit(ending.status)
+        );
+        let _ = output(
+            Stream::Stderr,
+            b"looking for the first lane with which it fails\n",
+        );
+        let passes = |commit| {
+            let quiet = &mut |_, _: &[u8]| Ok(());
+            let ending = self
+                .check_out(commit, quiet)
+                .and_then(|it| it.run(test.1, Path::new("."), quiet));
+            match ending {
+                Err(stop) if stop.code == Code::Interrupted => Err(stop),
+                ending => Ok(ending.is_ok_and(|it| it.status.success())),
+            }
+        };
+        let position = first_failure(steps.len(), |it| passes(steps[it].commit))?;
+        let (before, culprit) = (&steps[..position], &steps[position]);
+        let target = self.target.name.short();
+        let row = self
+            .rows
+            .iter()
+            .find(|it| it.facts.lane.name == culprit.lane);
+        let (message, remedy) = if !before.is_empty() {
+            let names = Vec::from_iter(before.iter().map(|it| &it.lane));
+            let land = ShellCommand::new("shepherd").arg("land").args(&names);
+            let message = format!(
+                "{failure}; {} is the first lane to break it, after {}",
+                culprit.lane,
+                first_few(names.iter())
+            );
+            (message, Some(land.args(["--into", target])))
+        } else if passes(self.target.commit)? {
+            let is_behind =
+                |it: &&LaneStatus| it.facts.history.as_ref().is_some_and(|it| it.behind > 0);
+            let merge = |it: &LaneStatus| advice::merge(it.facts.lane.path(), self.target.commit);
+            let message = format!("{failure}; {} is the first lane to break it", culprit.lane);
+            (message, row.filter(is_behind).map(merge))
+        } else {
+            let message = format!(
+                "{failure}, with {} and on {target} alone too; if it needs ignored files, have \
+                 postCreateCommand provide them",
+                culprit.lane
+            );
+            return Ok(Error::new(Code::CommandFailed, message).into());
+        };
+        let problem = Error::new(Code::CommandFailed, message);
+        Ok(Refusal {
+            lane: Some(culprit.lane.clone()),
+            reason: remedy.into_iter().fold(problem, Error::try_running).into(),
+        })
+    }
+}
+
+fn title((name, _): Test<'_>) -> String {
+    name.map_or("the command".into(), |it| format!("the check {it}"))
+}
+
+/// Why a run says nothing about the tree.
+fn doubt(test: Test<'_>, ending: &Ending) -> Option<Error> {
+    let changed = (ending.status.success() && !ending.changed.is_empty()).then(|| {
+        let message = format!(
+            "on the combined tree, {} changed {}, so it did not test what would land",
+            title(test),
+            first_few(ending.changed.iter())
+        );
+        Error::new(Code::ChangedDuringCheck, message)
+    });
+    ending
+        .foreign
+        .first()
+        .map(|it| it.problem.clone())
+        .or(changed)
+}
+
+/// The last of `count` steps is known to fail. Halving finds one that fails after one that passes.
+fn first_failure(count: usize, passes: impl Fn(usize) -> Result<bool>) -> Result<usize> {
+    let (mut low, mut high) = (0, count.saturating_sub(1));
+    while low < high {
+        let middle = low.midpoint(high);
+        match passes(middle)? {
+            true => low = middle + 1,
+            false => high = middle,
+        }
+    }
+    Ok(high)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_first_of_thirty_failures_takes_five_runs() {
+        for first in 0..30 {
+            let runs = std::cell::Cell::new(0);
+            let passes = |step| {
+                runs.set(runs.get() + 1);
+                Ok(step < first)
+            };
+            assert_eq!(super::first_failure(30, passes), Ok(first));
+            assert!(runs.get() <= 5);
+        }
+    }
 }

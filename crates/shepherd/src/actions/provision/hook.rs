@@ -13,7 +13,7 @@ use crate::git::LOCATION_ENV;
 const SHELL: &str = "/bin/sh";
 const KEPT_CHARACTERS: usize = 2000;
 
-pub(super) struct Hook<'a> {
+pub(in crate::actions) struct Hook<'a> {
     pub name: &'static str,
     pub command: &'a str,
     pub folder: &'a Path,

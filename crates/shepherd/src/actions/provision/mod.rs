@@ -8,6 +8,7 @@ mod slug;
 
 use std::path::{Path, PathBuf};
 
+pub(super) use hook::Hook;
 pub(crate) use recording::RecordAs;
 use schemars::JsonSchema;
 use serde::Serialize;

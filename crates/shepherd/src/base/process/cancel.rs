@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use signal_hook::SigId;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
 
 use crate::base::error::{Code, Error, Result};
 use crate::base::scheduler::lock;
@@ -112,6 +112,10 @@ pub(crate) fn catch_signals() -> io::Result<()> {
         let handler =
             signal_hook::flag::register_usize(signal, Arc::clone(&CAUGHT), signal as usize)?;
         lock(&HANDLERS).push((signal, handler));
+    }
+    // Past `ulimit -f` a write should fail, as on a full disk, and not kill the writer.
+    if !is_ignored(SIGXFSZ) {
+        signal_hook::flag::register(SIGXFSZ, Arc::default())?;
     }
     Ok(())
 }

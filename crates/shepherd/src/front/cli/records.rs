@@ -6,13 +6,22 @@ use super::{Passed, output};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::text::display_path;
-use crate::lane::project::{Observe, observed_ledger, records_root};
+use crate::lane::project::{Observe, Project, observed_ledger, records_root};
 use crate::lane::records::{self, Address, Created, Field};
 
 /// Create .shepherd/runs, the folder for lane records
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  shepherd init")]
+#[command(after_help = "Examples:\n  shepherd init\n  shepherd init --restore")]
 pub(super) struct InitArgs {
+    /// Put back the ledgers and plans that have been deleted, as `git clean -x` does
+    #[arg(long)]
+    restore: bool,
+    #[command(flatten)]
+    place: Place,
+}
+
+#[derive(clap::Args)]
+struct Place {
     /// The folder to keep records in [default: the main worktree]
     #[arg(long, value_name = "PROJECT")]
     root: Option<PathBuf>,
@@ -54,13 +63,20 @@ pub(super) struct LaneArgs {
     /// Record who works in the lane
     #[arg(long)]
     owner: Option<String>,
+    /// Drop the copy of a ledger that you have deleted on purpose
+    #[arg(long, conflicts_with_all = ["worktree", "base_ref", "into", "allow", "owner", "json"])]
+    forget: bool,
     #[command(flatten)]
-    place: InitArgs,
+    place: Place,
 }
 
 pub(super) fn init(context: &Context, args: InitArgs) -> Result<Passed> {
-    let root = records_root(context, args.root.as_deref())?;
-    show(&records::create_workspace(&root)?, args.json)
+    let root = records_root(context, args.place.root.as_deref())?;
+    let created = match args.restore {
+        true => Project::open(context, &root)?.record_copies()?.restore()?,
+        false => records::create_workspace(&root)?,
+    };
+    show(&created, args.place.json)
 }
 
 pub(super) fn lane(context: &Context, args: LaneArgs) -> Result<Passed> {
@@ -69,6 +85,10 @@ pub(super) fn lane(context: &Context, args: LaneArgs) -> Result<Passed> {
         name: args.name.parse()?,
         root: records_root(context, args.place.root.as_deref())?,
     };
+    if args.forget {
+        let copies = Project::open(context, &address.root)?.record_copies()?;
+        return copies.forget(&address).map(|()| true);
+    }
     let observe = Observe {
         worktree: args.worktree.as_deref(),
         base_ref: args.base_ref.as_deref(),
@@ -77,7 +97,10 @@ pub(super) fn lane(context: &Context, args: LaneArgs) -> Result<Passed> {
     let mut ledger = observed_ledger(context, &address, &observe)?;
     ledger.set(Field::Owner, args.owner.unwrap_or_default());
     ledger.allowed_paths = args.allow;
-    show(&records::create_lane(&address, &ledger)?, args.place.json)
+    let created = records::create_lane(&address, &ledger)?;
+    // Opening a project copies its ledgers. A root outside any repository has none to open.
+    let _ = Project::open(context, &address.root);
+    show(&created, args.place.json)
 }
 
 fn show(created: &Created, json: bool) -> Result<Passed> {

@@ -9,14 +9,11 @@ use crate::base::error::{Code, Error, Result};
 use crate::base::fs;
 use crate::base::git_path::GitPath;
 use crate::base::object_id::ObjectId;
-use crate::git::{FileMode, IndexEntry, IndexFlag, Object, Repository, Store};
-use crate::inspect::{Baseline, Change, ChangeKind, Verdict};
-
-/// What each path holds. `None` is a deletion.
-type Edits = BTreeMap<GitPath, Option<Object>>;
+use crate::git::{Edits, FileMode, IndexEntry, IndexFlag, Object, Repository, Simulation, Store};
+use crate::inspect::{self, Baseline, Change, ChangeKind, Verdict};
 
 /// JSON keys are text, and a receipt must keep every name exact.
-mod stored_edits {
+pub(super) mod stored_edits {
     use serde::{Deserialize, Deserializer, Serializer};
 
     use super::{BTreeMap, Edits, GitPath, Object};
@@ -46,6 +43,12 @@ pub(crate) struct Content {
 }
 
 impl Content {
+    /// What `repo` holds now, from every byte.
+    pub fn read(repo: &Repository) -> Result<Self> {
+        let start = Baseline::take(repo)?;
+        Self::of(repo, &start, &inspect::inspect(repo, &start))
+    }
+
     /// The content that `verdict` saw. It is unknown if the verdict is.
     pub fn of(repo: &Repository, start: &Baseline, verdict: &Verdict) -> Result<Self> {
         if let Some(doubt) = verdict.doubts().first() {
@@ -88,6 +91,40 @@ impl Content {
             edits,
             submodule_edits,
         })
+    }
+
+    /// A commit with this content, for which uncommitted files are read from `repo` again.
+    pub fn commit(&self, repo: &Repository, simulation: &Simulation) -> Result<ObjectId> {
+        if let Some(path) = self.submodule_edits.keys().next() {
+            let message = "is uncommitted work in a submodule; commit it there first";
+            return Err(Error::new(Code::Dirty, message).at(path));
+        }
+        let unborn = || Error::new(Code::HeadMismatch, "the lane has no commit yet");
+        let head = self.head.ok_or_else(unborn)?;
+        if self.edits.is_empty() {
+            return Ok(head);
+        }
+        if simulation.with_work(repo, head, &self.edits)? != self.tree {
+            let message = "the lane's files changed while they were being copied";
+            return Err(Error::new(Code::ChangedDuringCheck, message));
+        }
+        simulation.commit(self.tree, [head])
+    }
+
+    /// The paths that differ from HEAD and exist.
+    pub fn uncommitted_files(&self) -> Vec<&GitPath> {
+        let edits = self.edits.iter().chain(&self.submodule_edits);
+        edits.filter_map(|(path, it)| it.and(Some(path))).collect()
+    }
+
+    #[cfg(test)]
+    pub(super) fn numbered(number: u8) -> Self {
+        Self {
+            tree: ObjectId::Sha1([number; 20]),
+            head: None,
+            edits: Edits::new(),
+            submodule_edits: Edits::new(),
+        }
     }
 
     pub fn is_same_as(&self, other: &Self) -> bool {

@@ -1,14 +1,18 @@
 //! Evidence that is bound to content: a receipt holds for exactly the files that were tested.
 
 mod assess;
+mod config;
 mod content;
+pub(crate) mod foreign;
+mod guards;
 mod receipt;
 mod receipts;
-mod required;
+mod retention;
 mod tree;
 
 pub(crate) use assess::{Check, CheckState, Evidence};
+pub(crate) use config::{CONFIG, Method, ProjectConfig};
 pub(crate) use content::Content;
-pub(crate) use receipt::{DEFAULT_CHECK, Outcome, Receipt, Schema};
+pub(crate) use guards::{Guards, is_test};
+pub(crate) use receipt::{DEFAULT_CHECK, Outcome, Receipt, Schema, Trial, TrialKind};
 pub(crate) use receipts::{Receipts, store};
-pub(crate) use required::RequiredChecks;

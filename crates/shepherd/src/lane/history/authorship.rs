@@ -161,7 +161,7 @@ impl Reflog {
     }
 }
 
-fn is_commit(entry: &ReflogEntry) -> bool {
+pub(super) fn is_commit(entry: &ReflogEntry) -> bool {
     let (action, detail) = entry.subject.split_once(':').unwrap_or_default();
     let verb = action.split(' ').next().unwrap_or_default();
     matches!(verb, "commit" | "cherry-pick" | "revert" | "am")
@@ -181,7 +181,7 @@ fn is_reset(entry: &ReflogEntry) -> bool {
         .any(|it| entry.subject.starts_with(it))
 }
 
-fn rebased_onto(entry: &ReflogEntry) -> Option<ObjectId> {
+pub(super) fn rebased_onto(entry: &ReflogEntry) -> Option<ObjectId> {
     let (_, rest) = entry.subject.split_once("(finish): ")?;
     rest.rsplit_once(" onto ")?.1.parse().ok()
 }

@@ -6,6 +6,7 @@ mod edit;
 mod fate;
 mod footprint;
 mod landed;
+mod lineage;
 mod overlap;
 mod pairs;
 mod reverted;
@@ -17,6 +18,7 @@ use std::sync::{Arc, OnceLock};
 pub(crate) use authorship::Reflog;
 pub(crate) use dropped::{DroppedCommit, Keepers};
 pub(crate) use landed::{Landing, Provenance};
+pub(crate) use lineage::{Authors, Borrowed, Graph};
 pub(crate) use reverted::RevertedCommit;
 
 use crate::base::error::{Code, Error, Result};
@@ -227,7 +229,7 @@ impl Historian {
         (self.merges).get([ours, theirs], || self.simulation()?.merge(ours, theirs))
     }
 
-    fn diff(&self, before: ObjectId, after: ObjectId) -> Result<Arc<Diff>> {
+    pub fn diff(&self, before: ObjectId, after: ObjectId) -> Result<Arc<Diff>> {
         (self.diffs).get([before, after], || {
             self.store.diff(before, after).map(Arc::new)
         })

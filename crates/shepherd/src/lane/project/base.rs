@@ -3,8 +3,7 @@
 use crate::base::error::{Code, Error, Result};
 use crate::git::Tip;
 
-use super::{Lane, Project};
-use crate::lane::records::Field;
+use super::Project;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Base {
@@ -55,11 +54,6 @@ impl Project {
         let local = named.name.is_remote().then(|| self.branches());
         let local = local.transpose()?.and_then(|it| it.local_copy(&named.name));
         self.with_upstream(local.unwrap_or(named))
-    }
-
-    /// The base into which the lane is meant to land.
-    pub fn target_of(&self, lane: &Lane) -> Result<Base> {
-        self.base(lane.field(Field::Target).or(lane.field(Field::BaseRef)))
     }
 
     pub fn with_upstream(&self, own: Tip) -> Result<Base> {

@@ -25,6 +25,8 @@ pub(crate) struct Lane {
     pub record: Option<Record>,
     /// Why its ledger, or the lack of one, cannot be relied on.
     pub record_fault: Option<Error>,
+    /// Whether `record` is the copy of a ledger that has been deleted.
+    pub is_ledger_lost: bool,
 }
 
 impl Lane {
@@ -39,6 +41,7 @@ impl Lane {
             name: String::new(),
             record: None,
             record_fault: None,
+            is_ledger_lost: false,
         }
     }
 

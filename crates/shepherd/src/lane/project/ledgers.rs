@@ -92,6 +92,16 @@ pub(super) fn collect(
     (records, unreadable)
 }
 
+/// The lane that `record` fits best, and whether nothing in the record speaks against that lane.
+pub(super) fn best_fit<'a>(
+    record: &Record,
+    lanes: impl Iterator<Item = &'a mut Lane>,
+) -> Option<(&'a mut Lane, bool)> {
+    let fits = lanes.filter_map(|lane| Some((fit(record, lane)?, lane)));
+    let (fit, lane) = fits.max_by_key(|(fit, _)| *fit)?;
+    Some((lane, fit >= Fit::OneAndTheOtherBlank))
+}
+
 fn fit(record: &Record, lane: &Lane) -> Option<Fit> {
     let has_path = record.ledger.get(Field::Worktree).map(|path| {
         let path = record.address.root.join(path);

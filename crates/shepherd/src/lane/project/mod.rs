@@ -2,6 +2,7 @@
 
 mod base;
 mod condition;
+mod copies;
 mod incomplete;
 mod lane;
 mod leaks;
@@ -80,7 +81,7 @@ impl Project {
         lane::give_names(&mut lanes);
         let records_home = recording::records_home(&lanes, store.common_dir());
         ledgers::attach(&mut lanes, &records_home, &here);
-        let project = Self {
+        let mut project = Self {
             store,
             lanes,
             here,
@@ -89,6 +90,7 @@ impl Project {
             leaks: OnceLock::new(),
             claims: OnceLock::new(),
         };
+        project.attach_copies();
         if let Ok(home) = context.home()
             && home.repository(project.store.common_dir()).exists()
         {

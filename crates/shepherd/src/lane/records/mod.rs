@@ -1,11 +1,13 @@
 //! A lane's plan, ledger and evidence: plain files under `.shepherd/runs/BATCH/lanes/LANE`.
 
+mod copies;
 mod ledger;
 mod scaffold;
 mod scope;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use copies::Copies;
 pub(crate) use ledger::{Field, Ledger};
 pub(crate) use scaffold::{Created, create_lane, create_workspace, open_evidence};
 pub(crate) use scope::AllowedPaths;
@@ -17,6 +19,7 @@ use crate::base::id::Id;
 const WORKSPACE: [&str; 2] = [".shepherd", "runs"];
 const LANES: &str = "lanes";
 const LEDGER: &str = "ledger.md";
+const PLAN: &str = "plan.md";
 
 /// Where one lane's records are, or would be.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,10 +45,14 @@ impl Address {
             .chain([self.batch.as_str(), LANES, self.name.as_str()])
     }
 
-    pub fn ledger_path(&self) -> PathBuf {
+    fn folder(&self) -> PathBuf {
         let mut path = self.root.clone();
-        path.extend(self.components().chain([LEDGER]));
+        path.extend(self.components());
         path
+    }
+
+    pub fn ledger_path(&self) -> PathBuf {
+        self.folder().join(LEDGER)
     }
 
     pub fn read(self) -> Option<Record> {

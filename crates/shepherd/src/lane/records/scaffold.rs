@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Address, AllowedPaths, Field, LANES, LEDGER, Ledger, WORKSPACE};
+use super::{Address, AllowedPaths, Field, LANES, LEDGER, Ledger, PLAN, WORKSPACE};
 use crate::base::error::Result;
 use crate::base::fs::{self, Folder};
 use crate::base::template;
@@ -47,15 +47,11 @@ pub(crate) fn create_lane(address: &Address, ledger: &Ledger) -> Result<Created>
     let files = [
         (LEDGER, ledger.render(batch, name)?),
         (
-            "plan.md",
+            PLAN,
             template::render(template::embedded!("records/plan.md"), &names)?,
         ),
     ];
-    let folder = workspace(&address.root)?
-        .0
-        .child(batch)?
-        .child(LANES)?
-        .child(name)?;
+    let folder = open_lane_folder(address)?;
     for (file, text) in &files {
         let read = ShellCommand::new("cat").arg(folder.path().join(file));
         folder
@@ -86,6 +82,11 @@ pub(crate) fn open_evidence(address: &Address) -> Result<Folder> {
         ignore_everything(&evidence)?;
     }
     Ok(evidence)
+}
+
+pub(super) fn open_lane_folder(address: &Address) -> Result<Folder> {
+    let batch = workspace(&address.root)?.0.child(address.batch.as_str())?;
+    batch.child(LANES)?.child(address.name.as_str())
 }
 
 fn workspace(root: &Path) -> Result<(Folder, bool)> {

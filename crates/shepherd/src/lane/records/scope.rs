@@ -14,10 +14,15 @@ pub(crate) struct AllowedPaths(GlobSet);
 
 impl AllowedPaths {
     pub fn new(patterns: &[String]) -> Result<Self> {
+        Self::called("allowed path", patterns)
+    }
+
+    /// `noun` is what an error calls one of the patterns.
+    pub fn called(noun: &str, patterns: &[String]) -> Result<Self> {
         let invalid = |pattern: &str, problem: &dyn std::fmt::Display| {
             Error::new(
                 Code::InvalidValue,
-                format!("the allowed path {pattern:?} {problem}"),
+                format!("the {noun} {pattern:?} {problem}"),
             )
         };
         let mut set = GlobSetBuilder::new();

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Notice, Scope, Target};
+use super::{GuardChange, Notice, Scope, Stack, Target};
 use crate::base::error::Error;
 use crate::base::git_path::GitPath;
 use crate::base::object_id::ObjectId;
@@ -43,6 +43,8 @@ pub(crate) struct Facts {
     pub gone_upstream: Option<Option<FullRef>>,
     pub stashes: Option<usize>,
     pub evidence: Evidence,
+    pub guard_changes: Vec<GuardChange>,
+    pub stack: Stack,
     pub scope: Scope,
     /// The conflicts with other lanes that were found.
     pub lane_conflicts: Vec<LaneConflict>,
@@ -110,6 +112,8 @@ impl Facts {
             gone_upstream: None,
             stashes: None,
             evidence: Evidence::default(),
+            guard_changes: Vec::new(),
+            stack: Stack::default(),
             scope: Scope::Unknown,
             lane_conflicts: Vec::new(),
             knows_lane_conflicts: false,
@@ -120,6 +124,11 @@ impl Facts {
 
     pub fn is_integrated(&self) -> Option<bool> {
         self.history.as_ref()?.is_integrated()
+    }
+
+    /// What the lane itself has done: from its parent if it is stacked, else from its base.
+    pub fn own_history(&self) -> Option<&History> {
+        self.stack.own.as_ref().or(self.history.as_ref())
     }
 
     pub fn base_conflict(&self) -> Option<&Conflict> {

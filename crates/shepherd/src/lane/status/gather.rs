@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use super::facts::Checkout;
+use super::stack::Stacks;
 use super::{Facts, LaneConflict, LaneStatus, Notice, Overview, Scope, readiness};
 use crate::base::cache::Digest;
 use crate::base::error::{Problems, Result};
@@ -12,7 +13,7 @@ use crate::base::object_id::ObjectId;
 use crate::base::scheduler::Memo;
 use crate::git::{Branches, PlainStatus, ReflogEntry, Repository, Store, Tip};
 use crate::inspect::{self, Baseline, Change, ChangeKind, Checked, Memory, Verdict};
-use crate::lane::evidence::{Content, Evidence, Receipts, RequiredChecks};
+use crate::lane::evidence::{Content, Evidence, ProjectConfig, Receipts};
 use crate::lane::history::{Historian, History, Landing, Provenance, Reflog, Standing};
 use crate::lane::holdings::{Caches, may_need_snapshot};
 use crate::lane::project::{Base, Lane, Project};
@@ -21,6 +22,8 @@ use crate::lane::records::Field;
 /// How much to find out.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Detail {
+    /// The obstacles, except that a lane below it may not be ready.
+    Alone,
     /// Enough to tell the obstacles.
     Obstacles,
     /// Also the notices, the remote's state, the other lanes and the next action.
@@ -34,7 +37,8 @@ pub(crate) struct Board<'a> {
     /// Replaces every lane's own base.
     base: Option<Base>,
     bases: Memo<Option<String>, Result<Base>>,
-    required_checks: Memo<Tip, Result<Arc<RequiredChecks>>>,
+    configs: Memo<Tip, Result<Arc<ProjectConfig>>>,
+    pub(super) stacks: Stacks,
     inspections: Memo<PathBuf, Arc<Inspection>>,
     histories: Memo<(PathBuf, ObjectId), Result<History>>,
     pub(super) stashes: OnceLock<Result<Vec<ReflogEntry>>>,
@@ -56,7 +60,8 @@ impl<'a> Board<'a> {
             memory: None,
             base,
             bases: Memo::default(),
-            required_checks: Memo::default(),
+            configs: Memo::default(),
+            stacks: Stacks::default(),
             inspections: Memo::default(),
             histories: Memo::default(),
             stashes: OnceLock::new(),
@@ -127,6 +132,7 @@ impl<'a> Board<'a> {
         let mut problems = Problems(unfinished.chain(&lane.record_fault).cloned().collect());
         opened.and_then(|(repo, start)| problems.note(self.check_identity(lane, repo, start)));
         let base = problems.note(self.base_of(lane));
+        (facts.notices).extend(problems.note(self.check_base(lane)).flatten());
         let target = problems
             .note(self.other_target(lane, base.as_ref()))
             .flatten();
@@ -157,7 +163,14 @@ impl<'a> Board<'a> {
             .is_some_and(|it| lane.own_branch() == Some(&it.own.name));
         facts.is_shared_branch = facts.is_base || self.is_shared_branch(lane);
         facts.is_base_of_others = self.is_base_of_others(lane);
-        facts.scope = Scope::of(lane, &facts.verdict, facts.history.as_ref());
+        facts.stack = problems
+            .note(self.stack(&facts, detail))
+            .unwrap_or_default();
+        facts.scope = Scope::of(lane, &facts.verdict, facts.own_history());
+        if let Some(Ok(config)) = target.map(|it| self.config(it)) {
+            problems.note(self.add_test_changes(&mut facts, &config));
+        }
+        facts.notices.extend(Notice::of_stored_files(&facts));
         facts.problems = problems.0;
 
         if detail == Detail::Everything {
@@ -178,7 +191,7 @@ impl<'a> Board<'a> {
 
     /// Whether the target has all that the lane's branch holds, so that deleting it loses nothing.
     pub fn is_spent(&self, lane: &Lane, head: ObjectId) -> Result<bool> {
-        let target = self.project.target_of(lane)?;
+        let target = self.target_of(lane)?;
         let history = self
             .historian
             .history(&target, head, self.pushed(lane).as_ref())?;
@@ -273,16 +286,12 @@ impl<'a> Board<'a> {
         }
     }
 
-    fn base_named(&self, name: Option<&str>) -> Result<Base> {
+    pub(super) fn base_named(&self, name: Option<&str>) -> Result<Base> {
         let look_up = || {
             self.bases
                 .get(name.map(str::to_owned), || self.project.base(name))
         };
         self.base.clone().map_or_else(look_up, Ok)
-    }
-
-    fn base_of(&self, lane: &Lane) -> Result<Base> {
-        self.base_named(lane.field(Field::BaseRef))
     }
 
     /// The branch that `land` would judge the lane against, if that is not its base.
@@ -320,7 +329,7 @@ impl<'a> Board<'a> {
         })
     }
 
-    fn pushed(&self, lane: &Lane) -> Option<Tip> {
+    pub(super) fn pushed(&self, lane: &Lane) -> Option<Tip> {
         self.project.branches().ok()?.pushed(lane.branch()?)
     }
 
@@ -337,6 +346,11 @@ impl<'a> Board<'a> {
         })
     }
 
+    pub fn config(&self, target: &Base) -> Result<Arc<ProjectConfig>> {
+        let read = || ProjectConfig::of(&self.project.store, target).map(Arc::new);
+        self.configs.get(target.own.clone(), read)
+    }
+
     fn evidence(
         &self,
         repo: &Repository,
@@ -344,14 +358,10 @@ impl<'a> Board<'a> {
         inspection: &Inspection,
         target: Option<&Base>,
     ) -> Result<Evidence> {
-        let read = |base: &Base| {
-            self.required_checks.get(base.own.clone(), || {
-                RequiredChecks::of(repo, base).map(Arc::new)
-            })
-        };
-        let required = target.map(read).transpose()?.unwrap_or_default();
+        let config = target.map(|it| self.config(it));
+        let config = config.transpose()?.unwrap_or_default();
         let receipts = Receipts::of(&repo.context().home()?, repo);
-        Evidence::assess(repo, &receipts, &required, || {
+        Evidence::assess(repo, &receipts, &config, || {
             self.content(repo, start, inspection).ok()
         })
     }
@@ -415,7 +425,12 @@ impl<'a> Board<'a> {
         facts.notices.extend(notices);
     }
 
-    fn landing(&self, lane: &Lane, history: &History, reflog: &Reflog) -> Result<Landing> {
+    pub(super) fn landing(
+        &self,
+        lane: &Lane,
+        history: &History,
+        reflog: &Reflog,
+    ) -> Result<Landing> {
         let branches = self.project.branches().ok().zip(lane.own_branch());
         let provenance = Provenance {
             reflog,

@@ -2,13 +2,16 @@
 //!
 //! [`Board`] gathers the [`Facts`], [`readiness`] decides, and `wording` finds the words.
 
+mod bases;
 mod facts;
 mod gather;
+mod guarded;
 mod notices;
 mod observation;
 mod readiness;
 mod report;
 mod scope;
+mod stack;
 mod target;
 mod wording;
 
@@ -16,11 +19,13 @@ use jiff::Timestamp;
 
 pub(crate) use facts::{Facts, LaneConflict, Operation};
 pub(crate) use gather::{Board, Detail};
+pub(crate) use guarded::GuardChange;
 pub(crate) use notices::Notice;
 pub(crate) use observation::Observation;
 pub(crate) use readiness::{Action, Obstacle, Readiness};
 pub(crate) use report::Report;
 pub(crate) use scope::Scope;
+pub(crate) use stack::{Parent, ParentState, Stack};
 pub(crate) use target::{Target, obstruction};
 pub(crate) use wording::{Spelling, conflict_with};
 

@@ -4,11 +4,14 @@ use std::path::{Path, PathBuf};
 
 use super::{Board, Facts, Operation};
 use crate::base::error::{Error, Result};
+use crate::base::git_path::GitPath;
+use crate::base::object_id::ObjectId;
 use crate::base::refname::FullRef;
 use crate::git::{Ancestry, ReflogEntry, Tip};
 use crate::inspect::ChangeKind;
 use crate::lane::history::{DroppedCommit, History, Keepers, Landing, Reflog, RevertedCommit};
 use crate::lane::project::{Base, Leak, Upstream};
+use crate::lane::records::Address;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Notice {
@@ -21,6 +24,19 @@ pub(crate) enum Notice {
     TakenBack(FullRef),
     /// The base has an earlier version of the lane's work, and a merge would not bring the rest.
     Superseded(FullRef),
+    /// The lane edits or deletes these tests, which the commit `since` has.
+    TestsChanged {
+        paths: Vec<GitPath>,
+        since: ObjectId,
+    },
+    DamagedReceipt(Error),
+    /// The ledger at this address is gone, and its copy stands in.
+    LedgerMissing(Address),
+    /// The ledger's base has been deleted, and its work has landed.
+    BaseGone {
+        recorded: String,
+        instead: FullRef,
+    },
     ConflictUnknown {
         lane: String,
         cause: Error,
@@ -36,6 +52,18 @@ pub(crate) enum Notice {
 }
 
 impl Notice {
+    pub(super) fn of_stored_files(facts: &Facts) -> Vec<Self> {
+        let lost = facts
+            .lane
+            .record
+            .iter()
+            .filter(|_| facts.lane.is_ledger_lost);
+        let damaged = facts.evidence.damaged.iter().cloned();
+        (lost.map(|it| Self::LedgerMissing(it.address.clone())))
+            .chain(damaged.map(Self::DamagedReceipt))
+            .collect()
+    }
+
     /// Why a lane with nothing to merge has not landed, if it has work.
     pub(super) fn of_landing(landing: Landing, history: &History) -> Option<Self> {
         match landing {

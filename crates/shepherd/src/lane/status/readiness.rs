@@ -3,9 +3,10 @@
 #[cfg(test)]
 mod tests;
 
-use super::{Facts, Notice, Scope, Target};
+use super::{Facts, GuardChange, Notice, Parent, ParentState, Scope, Target};
 use crate::base::error::Error;
 use crate::base::git_path::GitPath;
+use crate::base::id::Id;
 use crate::base::object_id::ObjectId;
 use crate::base::text::ShellCommand;
 use crate::inspect::{Change, ChangeKind};
@@ -13,7 +14,7 @@ use crate::lane::evidence::{Check, CheckState};
 use crate::lane::history::Conflict;
 
 /// Keeps a command short enough to read. The next board names the rest.
-const MAX_PATHS: usize = 20;
+pub(super) const MAX_PATHS: usize = 20;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Readiness {
@@ -37,6 +38,11 @@ pub(crate) enum Obstacle {
     Conflict(Conflict),
     /// The state of the lane's checks, and the check that decides it.
     Unverified(CheckState, Option<Check>),
+    GuardChanged(GuardChange),
+    /// The lane holds commits that this parent has replaced.
+    ParentRewritten(Parent),
+    /// The lane is built on the lane with this name, which is not ready.
+    WaitsFor(String),
 }
 
 /// What would help.
@@ -67,7 +73,13 @@ pub(crate) enum Action {
         head: ObjectId,
     },
     Merge(ObjectId),
+    Rebase {
+        onto: ObjectId,
+        from: ObjectId,
+    },
     Verify,
+    /// Run this check with the base's tests.
+    VerifyBaseTests(Id),
     /// Land or, if the target is not open, take the step that opens it.
     Land(Target),
     /// Show why the lane is locked. Only whoever locked it should unlock it.
@@ -82,9 +94,7 @@ pub(crate) fn decide(facts: &Facts) -> Readiness {
     let is_ready = facts.is_integrated() == Some(false) && obstacles.is_empty();
     let details = || Action::ShowDetails(facts.lane.name.clone());
     let next = match (obstacles.first(), review_first(facts)) {
-        (None | Some((Obstacle::Conflict(_) | Obstacle::Unverified(..), _)), Some(review)) => {
-            Some(review)
-        }
+        (first, Some(review)) if first.is_none_or(|(it, _)| it.concerns_landing()) => Some(review),
         (Some((_, action)), _) => Some(action.clone().unwrap_or_else(details)),
         _ if facts.has_landed == Some(true) => removal(facts),
         _ if is_ready && !facts.is_shared_branch => facts
@@ -101,6 +111,19 @@ pub(crate) fn decide(facts: &Facts) -> Readiness {
     }
 }
 
+impl Obstacle {
+    /// Whether it matters only if the lane is still meant to land.
+    fn concerns_landing(&self) -> bool {
+        !matches!(
+            self,
+            Self::UnknownWork(_)
+                | Self::Undetermined(_)
+                | Self::Uncommitted { .. }
+                | Self::OutOfScope(_)
+        )
+    }
+}
+
 impl Readiness {
     /// What the lane's own agent is likely to have missed. Ordinary unfinished work is not among it.
     pub fn oversights(&self) -> Vec<&(Obstacle, Option<Action>)> {
@@ -109,7 +132,11 @@ impl Readiness {
                 Obstacle::UnknownWork(_) | Obstacle::OutOfScope(_) => true,
                 Obstacle::Uncommitted { may_be_hidden } => *may_be_hidden,
                 Obstacle::Unverified(state, _) => *state == CheckState::Stale,
-                Obstacle::Undetermined(_) | Obstacle::Conflict(_) => false,
+                Obstacle::Undetermined(_)
+                | Obstacle::Conflict(_)
+                | Obstacle::GuardChanged(_)
+                | Obstacle::ParentRewritten(_)
+                | Obstacle::WaitsFor(_) => false,
             },
         ));
         missed.sort_by_key(|(it, _)| matches!(it, Obstacle::UnknownWork(_)));
@@ -147,10 +174,55 @@ fn obstacles(facts: &Facts) -> Vec<(Obstacle, Option<Action>)> {
     found.extend(work_and_scope.into_iter().flatten());
 
     if facts.is_integrated() == Some(false) {
+        found.extend(
+            facts
+                .stack
+                .parents
+                .iter()
+                .filter_map(|it| rewritten(facts, it)),
+        );
+        // The lane below may be what conflicts, and has to merge the base first.
+        let waiting = facts.stack.waits_for.iter().map(|lane| {
+            let details = Action::ShowDetails(lane.clone());
+            (Obstacle::WaitsFor(lane.clone()), Some(details))
+        });
+        let is_conflicting = facts.base_conflict().is_some();
+        found.extend(waiting.clone().filter(|_| is_conflicting));
         found.extend(facts.base_conflict().map(|it| conflict(facts, it)));
         found.extend(unverified(facts));
+        found.extend(facts.guard_changes.iter().map(guard_changed));
+        found.extend(waiting.filter(|_| !is_conflicting));
     }
     found
+}
+
+fn rewritten(facts: &Facts, parent: &Parent) -> Option<(Obstacle, Option<Action>)> {
+    let (ParentState::Rewritten(restack) | ParentState::Squashed(restack)) = parent.state else {
+        return None;
+    };
+    let (onto, from) = (restack.onto, parent.commit);
+    // A rebase would also flatten what the lane has merged from a second parent.
+    let action = match restack.may_rebase && facts.stack.parents.len() == 1 {
+        true => Action::Rebase { onto, from },
+        false => Action::Merge(onto),
+    };
+    let action = facts.operation().is_none().then_some(action);
+    Some((
+        Obstacle::ParentRewritten(parent.clone()),
+        review_first(facts).or(action),
+    ))
+}
+
+/// Once the base's tests have failed, a person has to look at what the lane did to them.
+fn guard_changed(change: &GuardChange) -> (Obstacle, Option<Action>) {
+    let action = match change.has_failed {
+        true => Action::ShowPaths {
+            since: Some(change.since),
+            paths: change.paths.iter().take(MAX_PATHS).cloned().collect(),
+        },
+        false => Action::VerifyBaseTests(change.check.clone()),
+    };
+    (Obstacle::GuardChanged(change.clone()), Some(action))
 }
 
 pub(super) fn unverified(facts: &Facts) -> Option<(Obstacle, Option<Action>)> {
@@ -263,7 +335,7 @@ fn out_of_scope(facts: &Facts) -> Option<(Obstacle, Option<Action>)> {
         return None;
     };
     let paths: Vec<_> = outside.iter().take(MAX_PATHS).cloned().collect();
-    let history = facts.history.as_ref();
+    let history = facts.own_history();
     let committed =
         history.filter(|it| paths.iter().any(|path| it.changed.files.contains_key(path)));
     let show = Action::ShowPaths {

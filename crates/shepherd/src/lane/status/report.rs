@@ -34,6 +34,8 @@ struct LaneReport<'a> {
     head: Option<ObjectId>,
     base_ref: Option<&'a FullRef>,
     base_sha: Option<ObjectId>,
+    /// The branch of the lane that this one is built on.
+    stacked_on: Option<&'a FullRef>,
     ledger: Option<String>,
     checked: Checked,
     dirty: Option<bool>,
@@ -86,6 +88,7 @@ impl Serialize for LaneStatus {
             head: facts.head,
             base_ref: facts.base.as_ref().map(|base| &base.name),
             base_sha: facts.base.as_ref().map(|base| base.commit),
+            stacked_on: facts.stack.stacked_on(),
             ledger: (lane.record.as_ref()).map(|it| display_path(&it.address.ledger_path())),
             checked: facts.checked,
             dirty: facts.verdict.dirty(),

@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Action, LaneStatus, Notice, Obstacle, Target, readiness};
+use super::{
+    Action, GuardChange, LaneStatus, Notice, Obstacle, Parent, ParentState, Target, readiness,
+};
 use crate::base::error::{Code, Diagnostic};
 use crate::base::git_path::GitPath;
-use crate::base::text::{ShellCommand, count, first_few};
+use crate::base::text::{ShellCommand, count, display_path, first_few};
 use crate::git::advice;
 use crate::inspect;
 use crate::lane::evidence::{Check, CheckState};
@@ -61,7 +63,7 @@ impl LaneStatus {
         Some(self.command(self.readiness.next.as_ref()?, spelling))
     }
 
-    fn explain(&self, (obstacle, action): &(Obstacle, Option<Action>)) -> Diagnostic {
+    pub fn explain(&self, (obstacle, action): &(Obstacle, Option<Action>)) -> Diagnostic {
         let mut diagnostic = match obstacle {
             Obstacle::UnknownWork(problem) | Obstacle::Undetermined(problem) => problem.into(),
             Obstacle::Uncommitted { .. } => {
@@ -75,6 +77,12 @@ impl LaneStatus {
                 conflict_with(conflict.with.name.short(), &conflict.paths)
             }
             Obstacle::Unverified(state, check) => unverified(*state, check.as_ref()),
+            Obstacle::GuardChanged(change) => guard_changed(change),
+            Obstacle::ParentRewritten(parent) => parent_rewritten(parent),
+            Obstacle::WaitsFor(lane) => Diagnostic::new(
+                Code::Stacked,
+                format!("is stacked on {lane}, which is not ready"),
+            ),
         };
         diagnostic.command = action
             .as_ref()
@@ -108,13 +116,21 @@ impl LaneStatus {
             Action::ShowPaths { since: None, paths } => advice::status_of(folder, paths),
             Action::ShowCommits { fork, head } => advice::show_commits(folder, *fork, *head),
             Action::Merge(commit) => advice::merge(folder, *commit),
+            Action::Rebase { onto, from } => advice::rebase_onto(folder, *onto, *from),
             Action::Verify => facts.evidence.rerun(name, folder),
+            Action::VerifyBaseTests(check) => match facts.evidence.required(check) {
+                Some(check) => check.rerun(name, folder, Some("--base-tests")),
+                None => shepherd(["verify", "--lane", name, "--base-tests"]),
+            },
             Action::Land(target) => target.remedy(folder, spelling).unwrap_or_else(|| {
                 let into = match target {
                     Target::Open { into: Some(branch) } => vec!["--into", branch.short()],
                     _ => Vec::new(),
                 };
-                shepherd(["land", name]).args(into)
+                shepherd(["land"])
+                    .args(&facts.stack.below)
+                    .arg(name)
+                    .args(into)
             }),
             Action::ShowLock => advice::list_worktrees(folder),
             Action::Remove { with_snapshot } => facts.lane.removal_command(*with_snapshot),
@@ -156,6 +172,34 @@ impl Notice {
     pub fn explain(&self, folder: &Path) -> Diagnostic {
         let (code, message, command) = match self {
             Self::SharedConfig { leak, file } => return leak.describe(file).into(),
+            Self::DamagedReceipt(problem) => return problem.into(),
+            Self::TestsChanged { paths, since } => {
+                let shown = &paths[..paths.len().min(readiness::MAX_PATHS)];
+                (
+                    Code::TestsChanged,
+                    format!(
+                        "edits or deletes existing tests: {}",
+                        first_few(paths.iter())
+                    ),
+                    Some(advice::show_since(folder, *since, shown)),
+                )
+            }
+            Self::LedgerMissing(address) => (
+                Code::LedgerMissing,
+                format!(
+                    "the ledger {}/{} has been deleted, and its copy stands in",
+                    address.batch, address.name
+                ),
+                Some(shepherd(["init", "--restore", "--root"]).arg(&address.root)),
+            ),
+            Self::BaseGone { recorded, instead } => (
+                Code::BaseMissing,
+                format!(
+                    "the ledger's base {recorded} is gone; {} takes its place",
+                    instead.short()
+                ),
+                None,
+            ),
             Self::Stash(stash) => (
                 Code::Stash,
                 format!("work is stashed: {}", stash.subject),
@@ -240,9 +284,19 @@ fn unverified(state: CheckState, check: Option<&Check>) -> Diagnostic {
     let changed = check
         .and_then(|it| it.changed_since.as_ref())
         .filter(|it| !it.is_empty());
-    let why = match (state, check.map(|it| &it.name), changed) {
+    let foreign = check.and_then(|it| it.foreign_code.first());
+    let log = check.and_then(|it| it.log.as_deref()).map(display_path);
+    let why = match (state, check.map(Check::title), changed) {
         (_, None, _) => "no check has run".to_owned(),
-        (CheckState::Failed, Some(name), _) => format!("the check {name} failed on this content"),
+        (CheckState::Failed, Some(name), _) => {
+            format!(
+                "the check {name} failed on this content; its log is {}",
+                log.unwrap_or_default()
+            )
+        }
+        (_, Some(name), _) if let Some(source) = foreign => {
+            format!("the check {name} could load another checkout's source, {source}")
+        }
         (CheckState::Stale, Some(name), Some(paths)) => {
             format!(
                 "the check {name} is stale: {} changed",
@@ -250,9 +304,37 @@ fn unverified(state: CheckState, check: Option<&Check>) -> Diagnostic {
             )
         }
         (CheckState::Stale, Some(name), None) => format!("the check {name} is stale"),
-        (_, Some(name), _) => format!("the required check {name} has not run"),
+        (_, Some(name), _) if check.is_some_and(|it| it.required) => {
+            format!("the required check {name} has not run")
+        }
+        (_, Some(name), _) => format!("the check {name} has not run in the lane"),
     };
     Diagnostic::new(Code::Unverified, format!("unverified: {why}"))
+}
+
+fn guard_changed(change: &GuardChange) -> Diagnostic {
+    let (paths, check) = (first_few(change.paths.iter()), &change.check);
+    let mut message = format!("edits or deletes {paths}, which the check {check} guards");
+    if change.has_failed {
+        message += ", and fails with the base's version; a person has to review that change";
+    }
+    Diagnostic::new(Code::GuardChanged, message)
+}
+
+fn parent_rewritten(parent: &Parent) -> Diagnostic {
+    let name = parent
+        .branch
+        .as_ref()
+        .map_or("a deleted branch", |it| it.short());
+    let fate = match parent.state {
+        ParentState::Squashed(_) => "has landed as other commits",
+        _ => "has since been rewritten",
+    };
+    let message = format!(
+        "is stacked on {:.12} of {name}, which {fate}",
+        parent.commit
+    );
+    Diagnostic::new(Code::ParentRewritten, message)
 }
 
 fn shepherd<const N: usize>(words: [&str; N]) -> ShellCommand {

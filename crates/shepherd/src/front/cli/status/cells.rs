@@ -4,7 +4,7 @@ use anstyle::Style;
 
 use crate::front::cli::render::{BAD, GOOD, NOTABLE, PLAIN, QUIET};
 use crate::inspect::Change;
-use crate::lane::evidence::CheckState;
+use crate::lane::evidence::{Check, CheckState};
 use crate::lane::status::{Facts, Scope};
 
 pub(super) type Cell = (Style, String);
@@ -48,6 +48,26 @@ pub(super) fn check_state(state: CheckState) -> Cell {
         CheckState::Stale => cell(NOTABLE, "stale"),
         CheckState::Failed => cell(BAD, "failed"),
     }
+}
+
+/// What `--base-tests` and `--fails-on-base` have shown of the present content.
+pub(super) fn trials(check: &Check) -> impl Iterator<Item = Cell> {
+    let say = |state, passed, failed| match state {
+        CheckState::Passed => Some(cell(GOOD, passed)),
+        CheckState::Failed => Some(cell(BAD, failed)),
+        CheckState::None | CheckState::Stale => None,
+    };
+    let base_tests = say(
+        check.base_tests,
+        "passes the base's tests",
+        "fails the base's tests",
+    );
+    let bites = say(
+        check.fails_on_base,
+        "its tests fail on the base's code",
+        "its tests are not shown to fail on the base's code",
+    );
+    base_tests.into_iter().chain(bites)
 }
 
 pub(super) fn scope(facts: &Facts) -> Cell {

@@ -6,7 +6,7 @@ use crate::base::text::{ShellCommand, count, display_path};
 use crate::front::cli::render::{self, BAD, GOOD, HEADING, NOTABLE, PLAIN, QUIET, paint};
 use crate::inspect::hidden_first;
 use crate::lane::evidence::CheckState;
-use crate::lane::status::{Action, Facts, LaneStatus, Scope, Spelling};
+use crate::lane::status::{Action, Facts, LaneStatus, Obstacle, Scope, Spelling};
 
 pub(super) fn render(status: &LaneStatus, spelling: Spelling<'_>) -> String {
     let facts = &status.facts;
@@ -31,6 +31,22 @@ pub(super) fn render(status: &LaneStatus, spelling: Spelling<'_>) -> String {
         conflicts(facts),
     ]
     .concat();
+
+    // These have no section of their own.
+    let is_unshown = |(it, _): &&(Obstacle, _)| {
+        matches!(
+            it,
+            Obstacle::GuardChanged(_) | Obstacle::ParentRewritten(_) | Obstacle::WaitsFor(_)
+        )
+    };
+    let held = Vec::from_iter(status.readiness.obstacles.iter().filter(is_unshown));
+    if !held.is_empty() {
+        text += &heading("Held back", paint(BAD, held.len()));
+        text.extend(
+            held.iter()
+                .map(|it| render::labelled("  -", status.explain(it))),
+        );
+    }
 
     let notices = status.notices();
     if !notices.is_empty() {
@@ -86,16 +102,18 @@ fn commits(facts: &Facts) -> String {
     } else if history.is_integrated() == Some(true) {
         summary += &format!(", {}", paint(PLAIN, "nothing to merge"));
     }
-    let files =
-        history
-            .changed
-            .files
-            .iter()
-            .map(|(path, delta)| match (delta.before, delta.after) {
-                (None, _) => fact("added", path),
-                (_, None) => fact("deleted", path),
-                _ => fact("modified", path),
-            });
+    if let Some(parent) = facts.stack.stacked_on() {
+        summary += &paint(PLAIN, format!(", stacked on {}", parent.short()));
+    }
+    let files = (facts.own_history().unwrap_or(history))
+        .changed
+        .files
+        .iter()
+        .map(|(path, delta)| match (delta.before, delta.after) {
+            (None, _) => fact("added", path),
+            (_, None) => fact("deleted", path),
+            _ => fact("modified", path),
+        });
     heading("Commits", summary) + &files.collect::<String>()
 }
 
@@ -125,6 +143,8 @@ fn checks(facts: &Facts) -> String {
         if let (CheckState::Failed, Some(log)) = (check.state, &check.log) {
             text += &fact("  log", display_path(log));
         }
+        text.extend(check.foreign_code.iter().map(|it| fact("  foreign", it)));
+        text.extend(cells::trials(check).map(|(style, it)| format!("    {}\n", paint(style, it))));
     }
     text
 }

@@ -6,7 +6,7 @@ use super::cells::{self, Cell};
 use crate::base::text::{ShellCommand, display_path, escape_controls};
 use crate::front::cli::render::{self, HEADING, NOTABLE, PLAIN, QUIET, paint, shorten};
 use crate::lane::evidence::CheckState;
-use crate::lane::status::{LaneStatus, Spelling};
+use crate::lane::status::{LaneStatus, Obstacle, Spelling};
 
 const WIDTH: usize = 80;
 const GAP: usize = 2;
@@ -96,6 +96,14 @@ fn notes(status: &LaneStatus, spelling: Spelling<'_>) -> Vec<String> {
         };
         notes.push(note("why:", PLAIN, &text));
     }
+    if let Some(parent) = facts.stack.stacked_on() {
+        notes.push(note("stacked on:", PLAIN, parent.short()));
+    }
+    for obstacle in &status.readiness.obstacles {
+        if let Obstacle::GuardChanged(_) | Obstacle::ParentRewritten(_) = obstacle.0 {
+            notes.push(note("why:", PLAIN, &status.explain(obstacle).message));
+        }
+    }
     let mut notices = status.notices();
     notices.dedup_by_key(|it| it.code);
     notes.extend(
@@ -114,6 +122,23 @@ fn notes(status: &LaneStatus, spelling: Spelling<'_>) -> Vec<String> {
             PLAIN,
             &command,
         ));
+    }
+    for check in &facts.evidence.checks {
+        let trials = cells::trials(check);
+        notes.extend(
+            trials.map(|(style, it)| note("proof:", style, &format!("{}: {it}", check.title()))),
+        );
+        notes.extend(
+            check
+                .foreign_code
+                .iter()
+                .map(|it| note("foreign code:", NOTABLE, it)),
+        );
+        if let (CheckState::Failed, Some(log)) = (check.state, &check.log) {
+            // A path that is cut cannot be opened.
+            let (label, log) = (paint(QUIET, "log:"), display_path(&spelling.of(log)));
+            notes.push(format!("  {label} {}\n", paint(PLAIN, log)));
+        }
     }
     if let Some(next) = status.next(spelling) {
         // A command is never cut. The details have room for a long one.

@@ -8,6 +8,7 @@ use crate::git::{Registration, Tip};
 use crate::inspect::Verdict;
 use crate::lane::history::{History, RevertedCommit, Standing};
 use crate::lane::project::Lane;
+use crate::lane::status::stack::Restack;
 
 type Tweak = fn(&mut Facts);
 
@@ -92,6 +93,29 @@ fn undo(facts: &mut Facts, path: &str) {
     }));
 }
 
+fn guard(facts: &mut Facts, has_failed: bool) {
+    facts.guard_changes.push(GuardChange {
+        check: "test".parse().unwrap(),
+        paths: vec!["a.txt".into()],
+        since: id('f'),
+        has_failed,
+    });
+}
+
+fn rewrite(facts: &mut Facts, may_rebase: bool) {
+    let onto = id('d');
+    facts.stack.parents.push(Parent {
+        branch: None,
+        commit: id('c'),
+        state: ParentState::Rewritten(Restack { onto, may_rebase }),
+    });
+}
+
+const GUARDED: Tweak = |it| guard(it, false);
+const WEAKENED: Tweak = |it| guard(it, true);
+const REWRITTEN: Tweak = |it| rewrite(it, true);
+const REWRITTEN_UNDER_A_MERGE: Tweak = |it| rewrite(it, false);
+const WAITING: Tweak = |it| it.stack.waits_for = Some("below".into());
 const EDITED: Tweak = |it| change(it, ChangeKind::Modified, false);
 const STAGED: Tweak = |it| change(it, ChangeKind::Staged, false);
 const HIDDEN: Tweak = |it| change(it, ChangeKind::Modified, true);
@@ -144,6 +168,14 @@ fn a_ready_lane(#[case] tweaks: &[Tweak], #[case] next: Option<Action>) {
 #[case::conflict_with_a_diverged_base(&[BASE_DIVERGED], Some(details()))]
 #[case::conflict_on_a_shared_branch(&[CONFLICTING, SHARED], Some(details()))]
 #[case::conflict_and_upstream_gone(&[CONFLICTING, GONE], Some(show_commits()))]
+#[case::guarded(&[GUARDED], Some(Action::VerifyBaseTests("test".parse().unwrap())))]
+#[case::checks_come_before_guards(&[GUARDED, STALE], Some(Action::Verify))]
+#[case::base_tests_failed(&[WEAKENED], Some(Action::ShowPaths { since: Some(id('f')), paths: vec!["a.txt".into()] }))]
+#[case::rebase_comes_before_conflict(&[REWRITTEN, CONFLICTING], Some(Action::Rebase { onto: id('d'), from: id('c') }))]
+#[case::commit_comes_before_rebase(&[REWRITTEN, STAGED], Some(COMMIT))]
+#[case::rebase_would_copy_the_base(&[REWRITTEN_UNDER_A_MERGE], Some(Action::Merge(id('d'))))]
+#[case::own_checks_come_before_waiting(&[WAITING, STALE], Some(Action::Verify))]
+#[case::waiting_comes_before_conflict(&[WAITING, CONFLICTING], Some(Action::ShowDetails("below".into())))]
 #[case::no_work(&[INTEGRATED, STALE], None)]
 #[case::landed(&[LANDED, STALE, GONE], Some(Action::Remove { with_snapshot: false }))]
 #[case::landed_and_edited(&[LANDED, EDITED], Some(STAGE))]
