@@ -6,6 +6,7 @@ beside it, and kept for the next run.
 """
 
 import argparse
+import os
 import resource
 import shutil
 import statistics
@@ -114,6 +115,9 @@ def large_lanes(shepherd: str, main: Path, rounds: int) -> None:
     edit()
     compare("8 large lanes with a few changes", commands, rounds)
     compare("The same, with 21 files edited before each look", commands, rounds, between=edit)
+    log = subprocess.run([shepherd, "status"], cwd=main, env=ENV | {"SHEPHERD_LOG": "debug"}, capture_output=True, text=True).stderr
+    looks = [float(line.split(" ms: ")[0].split()[-1]) for line in log.splitlines() if "look at the files" in line]
+    print(f"  one fstatat for each file alone, over the cores: {sum(looks) / len(os.sched_getaffinity(0)):.0f} ms")
     for flags in ([], ["--full"]):
         own, _ = peak_memory([shepherd, "status", *flags], main)
         print(f"  own peak memory of {' '.join(['status', *flags])}: {own / 1024:.0f} MiB")
@@ -187,6 +191,8 @@ def crlf_check(shepherd: str, scratch: Path, rounds: int) -> None:
         "git status, then hash-object": (["sh", "-c", baseline], top),
         "shepherd lane-check": (lane_check(shepherd, top), top),
     }
+    plain = new_repository(scratch / "lf", {name: text.replace(b"\r", b"") for name, text in files.items()})
+    commands["shepherd lane-check, the same files with LF"] = (lane_check(shepherd, plain), plain)
     compare("5,000 CRLF files under eol=crlf", commands, 3 * rounds)
 
 

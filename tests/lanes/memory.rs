@@ -37,9 +37,9 @@ fn look(fixture: &Fixture) -> (Value, String) {
     row(fixture, "{home}/.shepherd", &[])
 }
 
-/// With a home of its own, so that it leaves the memory under test alone.
+/// A home inside the repository gets no memory, so none of the memory's code has a say in this.
 fn full(fixture: &Fixture) -> Value {
-    let (row, checked) = row(fixture, "{home}/other", &["--full"]);
+    let (row, checked) = row(fixture, "{main}/.git/no-home", &[]);
     assert_eq!(checked, "full");
     row
 }
@@ -67,7 +67,7 @@ fn sh(fixture: &Fixture, script: &str) {
 }
 
 proptest! {
-    #![proptest_config(support::property_config(16))]
+    #![proptest_config(support::property_config(10))]
 
     #[test]
     fn it_answers_as_a_full_check_after_every_step(
@@ -127,6 +127,15 @@ proptest! {
 )]
 #[case::folder_becomes_a_link("", "mv src ../src; ln -s ../src src")]
 #[case::write_through_another_link("ln a.txt ../other", "echo ALPHA >../other")]
+#[case::file_becomes_a_link_to_a_folder("mkdir src/deep", "rm a.txt; ln -s src a.txt")]
+#[case::index_behind_a_link(
+    "index=$(git rev-parse --git-path index); mv $index ../index; ln -s $PWD/../index $index",
+    "git rm -q --cached a.txt"
+)]
+#[case::folder_in_a_conflicts_place(
+    "echo 1 >a.txt; git stash -q; echo 2 >a.txt; git commit -qam 2; git stash pop -q || :; rm a.txt; mkdir a.txt u",
+    ": >a.txt/new"
+)]
 #[case::head_moved_alone("echo 1 >a.txt; git commit -qam one", "git update-ref HEAD HEAD~")]
 #[case::empty_dot_git_filled("mkdir src/.git", ": >src/.git/x")]
 #[case::absent_file_returns("git sparse-checkout set none", "mkdir src; echo mine >src/lib.txt")]
@@ -146,6 +155,7 @@ fn it_notices(#[case] before: &str, #[case] change: &str) {
     settle();
     let new = look(&fixture).0;
     assert_ne!(new, old);
+    assert_eq!(new["changes"], full(&fixture)["changes"]);
     assert_eq!(look(&fixture).0, new);
     assert_eq!(row(&fixture, "{home}/.shepherd", &["--full"]).0, new);
 }

@@ -88,6 +88,23 @@ proptest! {
     }
 }
 
+#[rstest]
+#[case::renamed_between_the_forks(
+    "cd ../main; git mv file moved; git commit -qm moved; cd ../1; git merge -q main; sed -i 1s/a/Y/ moved; git commit -qam Y"
+)]
+#[case::undone_on_top(
+    "git merge -q lane/0; git revert --no-edit HEAD; echo 1 >other; git add .; git commit -qm other; cd ../0; sed -i 1s/X/Z/ file; git commit -qam Z"
+)]
+fn lanes_can_conflict_with_no_path_in_common(#[case] script: &str) {
+    let mut fixture = with_base();
+    fixture
+        .add_lane("0")
+        .commit("file", &lines(&BASE.replace('a', "X")))
+        .add_lane("1");
+    assert_eq!(run(fixture.command("sh").args(["-ec", script])).code, 0);
+    assert_ne!(assert_as_git_merges(&fixture, 2), 0);
+}
+
 #[test]
 fn plain_edits_need_no_merge() {
     let mut fixture = with_base();

@@ -180,7 +180,7 @@ fn a_file_as_people_save_it_reads_the_same(#[case] text: &str) {
 #[case("[worktree]\ncreateCommand = ['a']", "must be a string")]
 #[case("worktree = 1", "must be a table")]
 #[case("[repos.project.worktree]", "needs an absolute path")]
-#[case("version = 2", "cannot read")]
+#[case("version = 2", "reads version 1")]
 #[case("\n[worktree\n", "line 2")]
 fn a_faulty_file_is_named_and_left_alone(#[case] text: &str, #[case] message: &str) {
     let mut fixture = project();

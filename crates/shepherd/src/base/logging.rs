@@ -11,7 +11,8 @@ use tracing::Level;
 use super::text::{ShellCommand, escape_controls};
 
 const HIDDEN: &str = "[hidden]";
-const SECRET_NAME: &str = r"[\w.-]*(?:token|secret|passw|credential|auth|cookie|key)[\w.-]*";
+const SECRET_NAME: &str =
+    r"[\w.-]*(?:token|secret|pass|pwd|credential|auth\b|auth[_.-]|cookie|key\b|key[_.-])[\w.-]*";
 
 /// Logs a phase or a child on drop.
 pub(crate) struct Timer {
@@ -35,9 +36,11 @@ impl Timer {
     }
 
     fn start(kind: &'static str, describe: impl FnOnce() -> String) -> Option<Self> {
-        tracing::enabled!(Level::DEBUG).then(|| Self {
+        let what = tracing::enabled!(Level::DEBUG).then(describe)?;
+        tracing::trace!("starting: {}", escape_controls(&what));
+        Some(Self {
             kind,
-            what: describe(),
+            what,
             start: Instant::now(),
         })
     }
@@ -58,11 +61,14 @@ fn describe_child(program: &Path, args: &[OsString], env: &[(OsString, OsString)
     /// The first group stays, and the rest of a match is hidden.
     static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         let patterns = [
+            r#"((?:authorization|cookie): *)[^'"\n]+"#.to_owned(),
             r"(\b(?:bearer|basic) +)\S+".to_owned(),
-            r"(://)[^/\s]+@".to_owned(),
+            r"(://)\S+@".to_owned(),
+            r"((?:^|\s)(?:-u|--user)[ =]?)\S+:\S+".to_owned(),
+            r"((?:^|\s)-p)\S{6,}".to_owned(),
             r"(\b)(?:gh[pousr]_|github_pat_|glpat-|sk-|xox[a-z]-)[\w-]{8,}".to_owned(),
             format!(r#"({SECRET_NAME}(?:=|"?: *))(?:"[^"]*"|'[^']*'|[^\s&]+)"#),
-            format!(r#"((?:^|\s)-{SECRET_NAME} +)(?:"[^"]*"|'[^']*'|\S+)"#),
+            format!(r#"((?:^|\s)[-_]{SECRET_NAME} +)(?:"[^"]*"|'[^']*'|\S+)"#),
         ];
         patterns
             .iter()
@@ -71,19 +77,24 @@ fn describe_child(program: &Path, args: &[OsString], env: &[(OsString, OsString)
     });
     static NAME: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new(&format!("(?i)^{SECRET_NAME}$")).ok());
-    let is_secret_name =
-        |name: &str| NAME.as_ref().is_none_or(|it| it.is_match(name)) && !name.starts_with("GIT_");
+    let is_secret_name = |name: &str| NAME.as_ref().is_none_or(|it| it.is_match(name));
     // A shorter value would hide innocent words that happen to contain the value.
     let secrets = env
         .iter()
-        .filter(|(name, value)| value.len() >= 6 && is_secret_name(&name.to_string_lossy()));
+        .filter(|(name, value)| value.len() >= 6 && is_secret_name(&name.to_string_lossy()))
+        .filter(|(name, _)| {
+            !["PWD", "OLDPWD"].iter().any(|it| name == it)
+                && !name.as_encoded_bytes().starts_with(b"GIT_CONFIG_KEY_")
+        });
     let secrets: Vec<_> = secrets.map(|(_, value)| value.to_string_lossy()).collect();
 
     let mut words = vec![program.to_string_lossy().into_owned()];
     for argument in args {
-        let follows_flag = words
-            .last()
-            .is_some_and(|it| it.starts_with('-') && is_secret_name(it));
+        let follows_flag = words.last().is_some_and(|it| {
+            (it.starts_with(['-', '_']) && is_secret_name(it))
+                || (matches!(it.as_str(), "-u" | "--user")
+                    && argument.as_encoded_bytes().contains(&b':'))
+        });
         let mut word = if follows_flag {
             HIDDEN.into()
         } else {
@@ -109,6 +120,11 @@ mod tests {
     #[rstest::rstest]
     #[case(&["https://me:hunter22@example.invalid/x"])]
     #[case(&["--password", "hunter22"])]
+    #[case(&["https://me:hunter22/hunter22@example.invalid/x"])]
+    #[case(&["-H", "Authorization: token hunter22"])]
+    #[case(&["-H", "Cookie: a=b; sid=hunter22"])]
+    #[case(&["--pass", "hunter22", "PGPWD=hunter22", "-phunter22"])]
+    #[case(&["-u", "me:hunter22", "_authToken", "hunter22"])]
     #[case(&["--api-key=hunter22"])]
     #[case(&["-c", "DB_PASSWORD='a hunter22' make"])]
     #[case(&["-c", "deploy --token hunter22 && make"])]
@@ -122,7 +138,7 @@ mod tests {
             .chain(&["visible"])
             .map(OsString::from)
             .collect();
-        let env = [("NPM_TOKEN".into(), "from-the-environment".into())];
+        let env = [("GIT_TOKEN".into(), "from-the-environment".into())];
         let line = describe_child(Path::new("sh"), &args, &env);
         assert!(
             !line.contains("hunter22") && !line.contains("environment"),

@@ -10,8 +10,8 @@ use super::{Repository, Store};
 use crate::base::cache::{self, Digest};
 use crate::base::fs;
 
-/// These change with every push or new branch, and bear on nothing that is remembered.
-const IRRELEVANT: [&str; 4] = ["branch.", "user.", "alias.", "credential."];
+/// These settings change with every new branch, and bear on nothing that is remembered.
+const IRRELEVANT: &[u8] = b"branch.";
 
 impl Repository {
     /// `None` if the setup cannot be pinned down, and so nothing may be remembered.
@@ -33,7 +33,7 @@ impl Store {
     /// Git's version, its configuration, and the attribute and ignore files outside the worktree.
     fn digest_setup(&self, config: Invocation, here: &Path) -> Option<Digest> {
         let mut settings = matching(config, ".").ok()?;
-        settings.retain(|(key, _)| !IRRELEVANT.iter().any(|it| key.starts_with(it.as_bytes())));
+        settings.retain(|(key, _)| !key.starts_with(IRRELEVANT));
         let value = |key: &str| {
             settings
                 .iter()
@@ -56,7 +56,7 @@ impl Store {
         let users = |key, default| match value(key).flatten() {
             None => Some(defaults.join(default)),
             Some([b'~', b'/', rest @ ..]) => Some(home.join(OsStr::from_bytes(rest))),
-            Some([b'~' | b'%', ..]) => None,
+            Some([b'~' | b'%' | b':', ..]) => None,
             Some([]) => Some("/dev/null".into()),
             Some(path) => Some(here.join(OsStr::from_bytes(path))),
         };

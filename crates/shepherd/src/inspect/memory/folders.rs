@@ -3,6 +3,7 @@
 //! While those hold the same names and rules, the untracked files are the same.
 
 use std::collections::BTreeSet;
+use std::fs::Metadata;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -168,6 +169,7 @@ impl Folder {
 }
 
 fn list(full: &Path, path: &GitPath) -> Option<Listing> {
+    full.symlink_metadata().ok().filter(Metadata::is_dir)?;
     let mut entries = Vec::new();
     for entry in full.read_dir().ok()? {
         let entry = entry.ok()?;

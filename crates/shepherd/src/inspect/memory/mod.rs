@@ -15,7 +15,7 @@ use serde::Serialize;
 
 pub(super) use review::Review;
 
-use super::change::{Change, ChangeKind};
+use super::change::Change;
 use super::index;
 use super::verdict::Verdict;
 use crate::base::cache::{self, Digest};
@@ -179,8 +179,9 @@ impl Visit<'_> {
             .filter(|_| verdict.dirty().is_some())
             .and_then(|(stamper, state)| {
                 let stamp = |it: &Change| {
-                    let is_own = it.submodule.is_none() && it.kind != ChangeKind::SubmoduleCommit;
                     let path = lane.top().join(&it.exact_path);
+                    // A folder may be a submodule, whose commit no stamp covers.
+                    let is_own = it.submodule.is_none() && !path.is_dir();
                     Some((
                         it.exact_path.clone(),
                         it.kind as u8,

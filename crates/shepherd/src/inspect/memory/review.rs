@@ -78,8 +78,8 @@ impl<'a> Review<'a> {
         let repo = self.repo;
         let drift = self.table.folders.review(repo, &self.stamper);
         self.is_edited = drift.is_touched;
-        let index =
-            Stamper::on(repo.git_dir()).and_then(|it| it.stamp_path(&repo.git_dir().join("index")));
+        let index = Stamper::on(repo.git_dir())
+            .and_then(|it| it.stamp(rustix::fs::stat(repo.git_dir().join("index"))));
         let source = index.map(|stamp| (stamp, head.commit()));
         let is_other_index =
             source.is_none() || source != self.table.source || drift.may_have_other_attributes;
@@ -231,8 +231,13 @@ impl<'a> Review<'a> {
             .err()
             .unwrap_or_default();
 
-        // No stamp here covers what is inside a nested repository.
+        // No stamp here covers a nested repository, or a folder in the place of a conflict.
+        let has_conflict = table
+            .staged
+            .iter()
+            .any(|it| it.1.0 == ChangeKind::Conflicted);
         let is_plain = odd.is_empty()
+            && !has_conflict
             && found
                 .changes
                 .iter()

@@ -10,7 +10,6 @@ use super::{Historian, History, Standing};
 use crate::base::cache::{self, Digest};
 use crate::base::error::Result;
 use crate::base::git_path::GitPath;
-use crate::base::object_id::ObjectId;
 use crate::git::{Delta, Diff};
 
 /// A larger lane is left to Git.
@@ -19,7 +18,6 @@ const MAX_FILES: usize = 100;
 /// Where a lane's commits touch its files.
 #[derive(Debug, Default, BorshSerialize, BorshDeserialize)]
 pub(super) struct Footprint {
-    commits: BTreeSet<ObjectId>,
     /// A file is left out unless any diff of it would agree with these regions.
     regions: BTreeMap<GitPath, Vec<Region>>,
 }
@@ -61,11 +59,7 @@ impl Historian {
                 regions.extend(paths.next().zip(found));
             }
         })?;
-        let commits = self.store.commits_beyond(history.head, history.fork)?;
-        Ok(Footprint {
-            commits: commits.into_iter().collect(),
-            regions,
-        })
+        Ok(Footprint { regions })
     }
 }
 
@@ -101,8 +95,6 @@ pub(super) fn conflicts<'a>(
     other: &Footprint,
     shared: impl Iterator<Item = &'a GitPath>,
 ) -> Option<Vec<GitPath>> {
-    // Lanes with a commit in common merge from there, and not from their forks.
-    one.commits.is_disjoint(&other.commits).then_some(())?;
     let mut paths = Vec::new();
     for path in shared {
         if collide(one.regions.get(path)?, other.regions.get(path)?)? {

@@ -13,6 +13,7 @@ mod reverted;
 mod standing;
 mod versions;
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use authorship::Reflog;
@@ -91,6 +92,8 @@ pub(crate) struct Historian {
     histories: Memo<(Tip, ObjectId), Result<History>>,
     merges: Memo<[ObjectId; 2], Result<Merge>>,
     footprints: Memo<[ObjectId; 2], Option<Arc<footprint::Footprint>>>,
+    own_commits: Memo<[ObjectId; 2], Result<Arc<BTreeSet<ObjectId>>>>,
+    displacements: Memo<[ObjectId; 2], Result<bool>>,
     has_merge_settings: OnceLock<Result<bool>>,
     simulation: OnceLock<Result<Simulation>>,
 }
@@ -103,6 +106,8 @@ impl Historian {
             histories: Memo::default(),
             merges: Memo::default(),
             footprints: Memo::default(),
+            own_commits: Memo::default(),
+            displacements: Memo::default(),
             has_merge_settings: OnceLock::new(),
             simulation: OnceLock::new(),
         }

@@ -1,5 +1,6 @@
 //! Whether the commits of two lanes conflict with each other.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::footprint::{self, Footprint};
@@ -11,11 +12,15 @@ use crate::git::Merge;
 impl Historian {
     /// The paths in which two lanes conflict, if they do.
     pub fn conflict_between(&self, one: &History, other: &History) -> Result<Option<Vec<GitPath>>> {
-        if one.head == other.head || !overlap::may_conflict(&one.changed, &other.changed) {
+        if one.head == other.head {
             return Ok(None);
         }
-        if let Some(paths) = self.plain_conflicts(one, other) {
-            return Ok(Some(paths).filter(|it| !it.is_empty()));
+        if self.meet_at_their_forks(one, other)? {
+            if !overlap::may_conflict(&one.changed, &other.changed) {
+                return Ok(None);
+            } else if let Some(paths) = self.plain_conflicts(one, other) {
+                return Ok(Some(paths).filter(|it| !it.is_empty()));
+            }
         }
         let (ours, theirs) = (one.head.min(other.head), one.head.max(other.head));
         self.store.remembered(("conflict", ours, theirs), || {
@@ -24,6 +29,42 @@ impl Historian {
                 Merge::Conflict(_, paths) => Some(paths),
             })
         })
+    }
+
+    /// Whether each lane's changes from its own fork are what a merge of the two would see. They
+    /// are not if one lane is built on the other, or if the base has renamed a file between the forks.
+    fn meet_at_their_forks(&self, one: &History, other: &History) -> Result<bool> {
+        let commits = |it: &History| {
+            let list = || {
+                self.store
+                    .commits_beyond(it.head, it.fork)
+                    .map(|it| Arc::new(BTreeSet::from_iter(it)))
+            };
+            self.own_commits.get([it.fork, it.head], list)
+        };
+        Ok(commits(one)?.is_disjoint(&*commits(other)?)
+            && (one.fork == other.fork
+                || !(self.is_displaced(one)? || self.is_displaced(other)?)))
+    }
+
+    /// Whether the base has removed, and so perhaps renamed, a file or folder that the lane changes.
+    fn is_displaced(&self, history: &History) -> Result<bool> {
+        let key = [history.base.commit, history.head];
+        let look = || {
+            let theirs = self.diff(history.fork, history.base.commit)?;
+            let is_gone = |place| {
+                theirs.removed_folders.contains(place)
+                    || theirs.files.get(place).is_some_and(|it| it.after.is_none())
+            };
+            Ok(history
+                .changed
+                .files
+                .keys()
+                .flat_map(GitPath::with_folders)
+                .any(is_gone))
+        };
+        self.displacements
+            .get(key, || self.store.remembered(("displaced", key), look))
     }
 
     fn plain_conflicts(&self, one: &History, other: &History) -> Option<Vec<GitPath>> {

@@ -10,7 +10,9 @@ use crate::lane::status::{LaneStatus, Obstacle, Spelling};
 
 const WIDTH: usize = 80;
 const GAP: usize = 2;
-const HEADINGS: [&str; 6] = ["LANE", "WORK", "COMMITS", "CHECKS", "SCOPE", "CONFLICTS"];
+const COLUMNS: usize = 6;
+/// The first and the last column hold names, and give way when a row is too wide.
+const HEADINGS: [&str; COLUMNS] = ["LANE", "WORK", "COMMITS", "CHECKS", "SCOPE", "CONFLICTS"];
 
 pub(super) fn render(rows: &[LaneStatus], spelling: Spelling<'_>) -> String {
     let headings = HEADINGS.map(|heading| (QUIET, heading.to_owned()));
@@ -25,12 +27,12 @@ pub(super) fn render(rows: &[LaneStatus], spelling: Spelling<'_>) -> String {
 }
 
 /// The rows that are ready, with no notes.
-pub(super) fn render_rows<'a>(lines: impl Iterator<Item = &'a [Cell; 6]> + Clone) -> String {
+pub(super) fn render_rows<'a>(lines: impl Iterator<Item = &'a [Cell; COLUMNS]> + Clone) -> String {
     let widths = fit(lines.clone());
     lines.map(|cells| line(cells, widths)).collect()
 }
 
-pub(super) fn cells_of(status: &LaneStatus, spelling: Spelling<'_>) -> [Cell; 6] {
+pub(super) fn cells_of(status: &LaneStatus, spelling: Spelling<'_>) -> [Cell; COLUMNS] {
     let facts = &status.facts;
     let name = match facts.lane.own_branch() {
         Some(branch) => branch.short().to_owned(),
@@ -52,21 +54,21 @@ pub(super) fn cells_of(status: &LaneStatus, spelling: Spelling<'_>) -> [Cell; 6]
 }
 
 /// Only the two columns of names give way.
-fn fit<'a>(lines: impl Iterator<Item = &'a [Cell; 6]>) -> [usize; 6] {
-    let mut widths = lines.fold([0; 6], |widths, cells| {
+fn fit<'a>(lines: impl Iterator<Item = &'a [Cell; COLUMNS]>) -> [usize; COLUMNS] {
+    let mut widths = lines.fold([0; COLUMNS], |widths, cells| {
         std::array::from_fn(|column| widths[column].max(cells[column].1.width()))
     });
     let [lane, middle @ .., conflicts] = &mut widths;
-    let room = WIDTH.saturating_sub(middle.iter().sum::<usize>() + 5 * GAP);
+    let room = WIDTH.saturating_sub(middle.iter().sum::<usize>() + (COLUMNS - 1) * GAP);
     *lane = (*lane).min(
-        room.saturating_sub(HEADINGS[5].len())
+        room.saturating_sub(HEADINGS[COLUMNS - 1].len())
             .max(HEADINGS[0].len()),
     );
-    *conflicts = (*conflicts).min(room.saturating_sub(*lane).max(HEADINGS[5].len()));
+    *conflicts = (*conflicts).min(room.saturating_sub(*lane).max(HEADINGS[COLUMNS - 1].len()));
     widths
 }
 
-fn line(cells: &[Cell; 6], widths: [usize; 6]) -> String {
+fn line(cells: &[Cell; COLUMNS], widths: [usize; COLUMNS]) -> String {
     let padded = std::iter::zip(cells, widths).map(|((style, text), width)| {
         let text = shorten(text, width);
         paint(*style, &text) + &" ".repeat(width.saturating_sub(text.width()) + GAP)
