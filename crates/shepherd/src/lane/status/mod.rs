@@ -3,6 +3,7 @@
 //! [`Board`] gathers the [`Facts`], [`readiness`] decides, and `wording` finds the words.
 
 mod bases;
+mod commits;
 mod facts;
 mod gather;
 mod guarded;
