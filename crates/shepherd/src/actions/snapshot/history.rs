@@ -10,10 +10,15 @@ use crate::base::fs;
 use crate::base::git_path::GitPath;
 use crate::base::object_id::{ObjectFormat, ObjectId};
 use crate::base::refname::FullRef;
+use crate::base::text::MIB;
 use crate::git::{FileMode, GitDir, Holders, IndexRecord, ObjectKind, Repository, Store};
 use crate::lane::project::{Lane, Project};
 
 type Ids = BTreeSet<ObjectId>;
+
+/// How much of the base's unpushed history a snapshot copies. More is left to the repository.
+const MAX_UNPUSHED_COMMITS: usize = 50;
+const MAX_UNPUSHED_BYTES: u64 = 2 * MIB as u64;
 
 /// One checkout of a snapshot that is yet to be stored.
 pub(super) struct Part<'a> {
@@ -49,7 +54,8 @@ impl<'a> Part<'a> {
             moves.extend(repo.reflog(Some(branch))?);
         }
         part.checkout.past.extend(moves.iter().map(|it| it.commit));
-        part.divide(&lasting_tips(project, lane.own_branch())?)?;
+        let holders = part.lasting_tips(project, lane.own_branch())?;
+        part.divide(&holders)?;
         part.list_objects(BTreeMap::new())
     }
 
@@ -142,6 +148,39 @@ impl<'a> Part<'a> {
         })
     }
 
+    /// The default branch and its upstream. Any other base, such as a lane's branch, may be deleted soon.
+    /// A reset or a `pull --rebase` drops unpushed commits, so the upstream alone is best.
+    fn lasting_tips(&self, project: &Project, own: Option<&FullRef>) -> Result<Ids> {
+        let branches = project.branches()?;
+        let Ok(default) = project.default_branch() else {
+            return Ok(Ids::new());
+        };
+        let Some(upstream) = branches.remote_copy(&default.name) else {
+            return Ok(Ids::from([default.commit]));
+        };
+        let pushed = Ids::from([upstream.commit]);
+        let both = Ids::from([upstream.commit, default.commit]);
+        let needs_local = both != pushed
+            && own != Some(&default.name)
+            && self.shares_too_much_to_copy(&pushed, &both)?;
+        Ok(if needs_local { both } else { pushed })
+    }
+
+    /// Weighs the checkout's commits that the `base` has and the `pushed` commits lack.
+    fn shares_too_much_to_copy(&self, pushed: &Ids, base: &Ids) -> Result<bool> {
+        let tips = self.checkout.tips();
+        let own = self.repo.parents_beyond(&tips, base)?;
+        let unpushed = self.repo.parents_beyond(&tips, pushed)?.into_keys();
+        let shared: Ids = unpushed.filter(|it| !own.contains_key(it)).collect();
+        if shared.is_empty() || shared.len() > MAX_UNPUSHED_COMMITS {
+            return Ok(!shared.is_empty());
+        }
+        let objects = self.repo.objects_beyond(&shared, pushed)?;
+        let described = self.repo.describe_objects(objects.into_keys())?;
+        let sizes = described.into_values().map(|(_, size)| size);
+        Ok(sizes.fold(0, u64::saturating_add) > MAX_UNPUSHED_BYTES)
+    }
+
     /// Finds where the checkout's own commits meet those of the `holders`, and names the loose ends.
     fn divide(&mut self, holders: &Ids) -> Result<()> {
         let Checkout { head, refs, .. } = &self.checkout;
@@ -209,22 +248,6 @@ pub(super) fn tree_at(store: &Store, commit: Option<ObjectId>) -> Result<Tree> {
     };
     let entries: Vec<_> = store.tree_entries(commit)?.collect()?;
     Ok(entries.into_iter().map(|it| (it.path, it.object)).collect())
-}
-
-/// The default branch and its upstream. Any other base, such as a lane's branch, may be deleted soon.
-/// A lane on the default branch can reset that branch, and so leans on the upstream if there is one.
-fn lasting_tips(project: &Project, own: Option<&FullRef>) -> Result<Ids> {
-    let branches = project.branches()?;
-    let Ok(default) = project.default_branch() else {
-        return Ok(Ids::new());
-    };
-    let upstream = branches.remote_copy(&default.name);
-    let local = Some(default).filter(|it| upstream.is_none() || own != Some(&it.name));
-    Ok(upstream
-        .into_iter()
-        .chain(local)
-        .map(|it| it.commit)
-        .collect())
 }
 
 /// The Git directory of the main checkout's clone of a submodule.
