@@ -1,7 +1,8 @@
 //! Recognises files that a build makes again.
 
+use std::collections::HashSet;
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::base::error::Result;
 use crate::base::fs;
@@ -36,6 +37,8 @@ const FOLDERS: &[&str] = &[
     "target",
     "venv",
 ];
+/// Those that people also give to folders of their own, such as `notes/build`.
+const EVERYDAY_WORDS: &[&str] = &["build", "dist", "target"];
 const ENDINGS: &[&str] = &["class", "egg-info", "o", "pyc", "tsbuildinfo"];
 /// Files that no person writes.
 const FILES: &[&str] = &[".DS_Store", ".eslintcache"];
@@ -62,6 +65,28 @@ impl Caches {
             || is_one_of(path.extension(), ENDINGS)
             || self.disposable.allows(&path.into())
     }
+
+    /// The folder around `folder`, if the name proves nothing where Git ignores that one too.
+    fn parent_to_check<'a>(&self, folder: &'a Path) -> Option<&'a Path> {
+        let is_ambiguous = is_one_of(folder.file_name(), EVERYDAY_WORDS)
+            && !self.disposable.allows(&folder.into());
+        (folder.parent()).filter(|it| is_ambiguous && *it != Path::new(""))
+    }
+
+    /// Those of the well-named `folders` that are ignored as caches. `ask` gives the wholly ignored ones.
+    pub(super) fn confirm<'a>(
+        &self,
+        folders: &[&'a Path],
+        ask: impl FnOnce(&[&'a Path]) -> Result<HashSet<PathBuf>>,
+    ) -> Result<HashSet<&'a Path>> {
+        let parents = folders.iter().filter_map(|it| self.parent_to_check(it));
+        let ignored = ask(&Vec::from_iter(folders.iter().copied().chain(parents)))?;
+        let is_cache = |folder: &&Path| {
+            ignored.contains(*folder)
+                && !(self.parent_to_check(folder)).is_some_and(|it| ignored.contains(it))
+        };
+        Ok(folders.iter().copied().filter(is_cache).collect())
+    }
 }
 
 /// Whether the untracked file is a tool's, whatever Git ignores.
@@ -75,6 +100,15 @@ pub(super) fn is_tool_file(path: &Path) -> bool {
 pub(super) fn is_tagged(folder: &Path) -> bool {
     let tag = fs::read_start(&folder.join(TAG_FILE), TAG.len());
     tag.is_ok_and(|start| start.as_deref() == Some(TAG))
+}
+
+/// Whether the Git directory only stores what was fetched, as a package manager's does.
+pub(super) fn is_download(git_dir: &Path) -> bool {
+    let is_mirror = || {
+        let config = fs::read_small(&git_dir.join("config")).ok().flatten();
+        config.is_some_and(|it| String::from_utf8_lossy(&it).contains("\tmirror = true\n"))
+    };
+    !git_dir.join("index").exists() && (git_dir.join("FETCH_HEAD").exists() || is_mirror())
 }
 
 fn is_one_of(word: Option<&OsStr>, list: &[&str]) -> bool {

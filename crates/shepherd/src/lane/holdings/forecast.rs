@@ -31,7 +31,7 @@ fn has_own_ignored_files(repo: &Repository, caches: &Caches) -> Result<bool> {
         for entry in WalkDir::new(repo.top().join(root)).follow_root_links(false) {
             let Some(entry) = entry
                 .ok()
-                .filter(|it| allowance > 0 && it.file_name() != ".git")
+                .filter(|it| allowance > 0 && it.file_name() != ".git" && it.file_name() != "HEAD")
             else {
                 return Ok(true);
             };
@@ -57,10 +57,10 @@ fn has_own_ignored_files(repo: &Repository, caches: &Caches) -> Result<bool> {
     }
     let by_name = Vec::from_iter(by_name.iter().map(Path::new));
     Ok(!by_name.is_empty()
-        && by_name.iter().any({
-            let ignored = wholly_ignored(repo, &by_name)?;
-            move |it| !ignored.contains(*it)
-        }))
+        && caches
+            .confirm(&by_name, |folders| wholly_ignored(repo, folders))?
+            .len()
+            < by_name.len())
 }
 
 fn has_submodule_checked_out(repo: &Repository) -> Result<bool> {

@@ -8,7 +8,7 @@ use super::caches::{self, Caches};
 use super::tracked::Tracked;
 use crate::base::error::Result;
 use crate::base::fs::{Kind, Sighting};
-use crate::git::{Holders, Repository};
+use crate::git::{GitDir, Holders, Repository};
 use crate::inspect::{self, Baseline, Change};
 
 /// Git ignores a folder wholly if it would ignore a new file in there, whatever the name.
@@ -81,12 +81,17 @@ impl Surroundings<'_> {
         };
         let folders = entries.iter().filter(|it| it.kind == Kind::Folder);
         let candidates = folders.filter(|it| !is_tracked(it) && is_candidate(it));
-        let ignored_caches = view.wholly_ignored(candidates.map(inner))?;
+        let ignored_caches = self
+            .caches
+            .confirm(&Vec::from_iter(candidates.map(inner)), |folders| {
+                view.wholly_ignored(folders.iter().copied())
+            })?;
         let holding = |name: &str| -> HashSet<_> {
             let found = entries.iter().filter(|it| it.path.ends_with(name));
             found.filter_map(|it| it.path.parent()).collect()
         };
         let (repositories, tagged) = (holding(".git"), holding(caches::TAG_FILE));
+        let git_dirs = &(&holding("HEAD") & &holding("objects")) & &holding("refs");
         let is_cache = |entry: &'e Sighting| match entry.kind {
             Kind::Folder => {
                 ignored_caches.contains(inner(entry))
@@ -125,6 +130,11 @@ impl Surroundings<'_> {
                     None if cache.is_some() => roles.extend(whole(Role::InCache, Role::InCache)),
                     None => roles.extend(whole(Role::Cache, Role::InCache)),
                 }
+            } else if git_dirs.contains(&*entry.path) {
+                roles.extend(match cache.is_some() && self.is_mere_copy(entry) {
+                    true => whole(Role::InCache, Role::InCache),
+                    false => whole(Role::Repository { is_ignored }, Role::InRepository),
+                });
             } else if cache.is_some() {
                 roles.push(Role::InCache);
             } else if entry.kind == Kind::Folder && path.ends_with(".git") {
@@ -141,6 +151,16 @@ impl Surroundings<'_> {
             }
         }
         Ok(roles)
+    }
+
+    /// Whether a Git directory with no checkout around it has no commits of its own.
+    fn is_mere_copy(&self, git_dir: &Sighting) -> bool {
+        let (git, path) = (self.lane.git(), &self.lane.top().join(&git_dir.path));
+        let custody = GitDir { git, path };
+        caches::is_download(path)
+            || (custody.all_tips())
+                .and_then(|tips| custody.not_held(&tips, Holders::Remotes))
+                .is_ok_and(|own| own.is_empty())
     }
 
     /// The roles inside a nested repository, which has caches of its own. `None` if it lies in a
