@@ -1,5 +1,6 @@
 //! Judges one lane and, if the sweep is for real, acts on what it has just seen.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use super::rules::{self, Facts, Progress, Reason};
@@ -150,13 +151,33 @@ impl Visitor<'_> {
         Ok(Facts {
             is_gone: false,
             progress,
-            changes: holdings.changes.len(),
+            changes: count_work(holdings, self.project.main()),
             quiet_for: is_asked
                 .then(|| quiet_for(lane, holdings))
                 .transpose()?
                 .unwrap_or_default(),
         })
     }
+}
+
+/// A cache is no work even if Git does not ignore it. Nor is a link that shares the main checkout's files.
+fn count_work(holdings: &Holdings, main: Option<&Lane>) -> usize {
+    let top = holdings.repo.top();
+    let is_shared = |link: &Sighting| {
+        let target = top.join(&link.path).canonicalize().ok();
+        (target.zip(main))
+            .is_some_and(|(it, main)| it.starts_with(main.path()) && !it.starts_with(top))
+    };
+    let is_litter = |(entry, role): &(&Sighting, Role)| match role {
+        Role::Cache | Role::InCache => true,
+        Role::Untracked => entry.kind == Kind::Symlink && is_shared(entry),
+        _ => false,
+    };
+    let litter = holdings.entries().filter(is_litter);
+    let litter: HashSet<_> = litter.map(|(it, _)| it.path.as_path()).collect();
+    (holdings.changes.iter())
+        .filter(|it| !(it.kind.is_untracked() && litter.contains(it.exact_path.as_path())))
+        .count()
 }
 
 /// A build is no edit. The `.git` file dates from the lane's creation, and a folder tells of a deletion.
@@ -188,7 +209,7 @@ fn quiet_for(lane: &Lane, holdings: &Holdings) -> Result<Duration> {
 
 /// A cache's own folder stays, so that emptying it is no edit. So does what makes it a cache.
 fn cache_contents(holdings: &Holdings) -> Vec<&Sighting> {
-    let tops: std::collections::HashSet<_> = holdings
+    let tops: HashSet<_> = holdings
         .with_role(Role::Cache)
         .map(|it| it.path.as_path())
         .collect();
