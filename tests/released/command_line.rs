@@ -62,8 +62,7 @@ const ENDINGS: &[(&str, i32, Stdout)] = &[
     ("graze", 2, Empty),
     ("status --graze", 2, Empty),
     ("lane-check", 2, Empty),
-    // It has become a whole command, which finds no required check here.
-    ("verify", 1, Empty),
+    ("verify", 2, Empty),
     ("ci-candidate --event push --payload absent.json", 2, Empty),
     ("worktree remove loose --check --print", 2, Empty),
     ("status --timeout soon", 2, Empty),

@@ -2,7 +2,7 @@
 
 use super::{Plan, Refusal, Request};
 use crate::base::error::{Code, Diagnostic};
-use crate::base::text::{ShellCommand, first_few};
+use crate::base::text::first_few;
 use crate::git::{Tip, advice};
 use crate::lane::project::{Lane, Project};
 use crate::lane::records::Field;
@@ -36,9 +36,8 @@ pub(super) fn named(
                     "is stacked on an older commit of {}; land both, or neither",
                     below.name
                 );
-                let into = request.into.into_iter().flat_map(|it| ["--into", it]);
-                let land = ShellCommand::new("shepherd").arg("land");
-                let all = land.args(lanes.iter().map(|it| &it.name)).args(into);
+                let names = Vec::from_iter(lanes.iter().map(|it| &it.name));
+                let all = request.with_lanes(&names, request.into);
                 plan.refusals.push(Refusal::of(
                     lane,
                     Diagnostic::new(Code::Stacked, message).try_running(all),

@@ -1,6 +1,7 @@
 //! Plans a landing: proves that the lanes may merge and what tree results, and merges nothing.
 
 mod choice;
+mod discarded;
 mod merges;
 mod script;
 mod target;
@@ -10,11 +11,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::base::error::{Code, Diagnostic, Error, Result};
+use crate::base::git_path::GitPath;
 use crate::base::id::Id;
 use crate::base::object_id::ObjectId;
 use crate::base::process::Sink;
 use crate::base::refname::FullRef;
-use crate::lane::evidence::Method;
+use crate::base::text::{ShellCommand, name_of};
+use crate::lane::evidence::{CONFIG, Method};
 use crate::lane::project::{Lane, Project};
 use crate::lane::status::Board;
 use merges::{Merges, Operation};
@@ -29,6 +32,29 @@ pub(crate) struct Request<'a> {
     pub accepts_changed_tests: bool,
     /// If not empty, it must succeed on the combined tree.
     pub command: &'a [String],
+}
+
+impl Request<'_> {
+    /// The command that asks the same for other `lanes`.
+    fn with_lanes(&self, lanes: &[&String], into: Option<&str>) -> ShellCommand {
+        let method = self.method.map(|it| name_of(&it));
+        let options = [
+            ("--into", into),
+            ("--method", method.as_deref()),
+            ("--message", self.message),
+        ];
+        let options = options
+            .into_iter()
+            .filter_map(|(flag, it)| Some([flag, it?]));
+        (ShellCommand::new("shepherd").arg("land").args(lanes))
+            .args(options.flatten())
+            .args(
+                self.accepts_changed_tests
+                    .then_some("--accept-changed-tests"),
+            )
+            .args(self.command.first().map(|_| "--"))
+            .args(self.command)
+    }
 }
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
@@ -164,15 +190,26 @@ fn fill(plan: &mut Plan, project: &Project, request: &Request<'_>, output: Sink<
             .flat_map(|row| choice::warnings(project, row, request)),
     );
 
-    let checkout =
-        target::check_checkout(project, &target, &simulation.diff(target.commit, tree)?)?;
+    plan.warnings
+        .extend(discarded::warnings(project, &target, &rows)?);
+    let changes = simulation.diff(target.commit, tree)?;
+    if !config.checks.is_empty() && changes.files.contains_key(&GitPath::from(CONFIG)) {
+        let message =
+            format!("the landing changes {CONFIG}, which says what later lanes must pass");
+        plan.warnings
+            .push(Error::new(Code::GuardChanged, message).into());
+    }
+
+    let checkout = target::check_checkout(project, &target, &changes)?;
     let trial = trial::Trial {
         project,
         simulation,
         target: &target,
         rows: &rows,
+        request,
+        changes: &changes,
     };
-    trial.run(plan, &config, request.command, output)?;
+    trial.run(plan, &config, output)?;
     if plan.refusals.is_empty() {
         plan.tree = Some(tree);
         plan.script = Some(script::render(

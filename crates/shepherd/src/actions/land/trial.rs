@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
-use super::{Plan, Refusal, Step};
+use super::{Plan, Refusal, Request, Step};
 use crate::actions::scratch::{Ending, Scratch};
 use crate::base::error::{Code, Error, Result};
 use crate::base::id::Id;
 use crate::base::object_id::ObjectId;
 use crate::base::process::{Sink, Stream, describe_exit};
-use crate::base::text::{ShellCommand, first_few};
-use crate::git::{Simulation, Tip, advice};
-use crate::lane::evidence::{CONFIG, ProjectConfig};
+use crate::base::text::first_few;
+use crate::git::{Diff, Edits, Simulation, Tip, advice};
+use crate::lane::evidence::{CONFIG, ProjectConfig, RequiredCheck};
 use crate::lane::project::Project;
 use crate::lane::status::LaneStatus;
 
@@ -19,6 +19,9 @@ pub(super) struct Trial<'a> {
     pub simulation: &'a Simulation,
     pub target: &'a Tip,
     pub rows: &'a [LaneStatus],
+    pub request: &'a Request<'a>,
+    /// From the target to the combined tree.
+    pub changes: &'a Diff,
 }
 
 /// A required check, or with no name, the user's command.
@@ -26,13 +29,8 @@ type Test<'a> = (Option<&'a Id>, &'a [String]);
 
 impl Trial<'_> {
     /// Adds what it finds to the `plan`, whose merges are all made.
-    pub fn run(
-        &self,
-        plan: &mut Plan,
-        config: &ProjectConfig,
-        command: &[String],
-        output: Sink<'_>,
-    ) -> Result<()> {
+    pub fn run(&self, plan: &mut Plan, config: &ProjectConfig, output: Sink<'_>) -> Result<()> {
+        let command = self.request.command;
         let Some(last) = plan.merges.last() else {
             return Ok(());
         };
@@ -76,7 +74,52 @@ impl Trial<'_> {
             }
             plan.checks.extend(test.0.cloned());
         }
+        drop(scratch);
+        if !self.request.accepts_changed_tests {
+            for check in runnable {
+                self.run_with_targets_guards(check, last.commit, output)?;
+            }
+        }
         Ok(())
+    }
+
+    /// `--base-tests` vouched for each lane alone, at its fork. A weakened test could still hide
+    /// what the combination breaks.
+    fn run_with_targets_guards(
+        &self,
+        check: &RequiredCheck,
+        combined: ObjectId,
+        output: Sink<'_>,
+    ) -> Result<()> {
+        let originals: Edits = (self.changes.files.iter())
+            .filter(|(path, delta)| delta.before.is_some() && check.guards.cover(path))
+            .map(|(path, delta)| (path.clone(), delta.before))
+            .collect();
+        let (Some(command), Some(row), false) = (
+            check.command.as_deref(),
+            self.rows.first(),
+            originals.is_empty(),
+        ) else {
+            return Ok(());
+        };
+        let repo = self.project.open_lane(&row.facts.lane)?;
+        let tree = self.simulation.edited(&repo, combined, &originals)?;
+        let scratch = self.check_out(self.simulation.commit(tree, [combined])?, output)?;
+        let ending = scratch.run(command, Path::new("."), output)?;
+        if let Some(doubt) = doubt((Some(&check.name), command), &ending) {
+            return Err(doubt);
+        } else if ending.status.success() {
+            return Ok(());
+        }
+        let message = format!(
+            "on the combined tree with {}'s own {}, the check {} {}; mend the code, or have a \
+             person review the changed tests and give --accept-changed-tests",
+            self.target.name.short(),
+            first_few(originals.keys()),
+            check.name,
+            describe_exit(ending.status)
+        );
+        Err(Error::new(Code::GuardChanged, message))
     }
 
     fn check_out(&self, commit: ObjectId, output: Sink<'_>) -> Result<Scratch<'_>> {
@@ -120,13 +163,12 @@ impl Trial<'_> {
             .find(|it| it.facts.lane.name == culprit.lane);
         let (message, remedy) = if !before.is_empty() {
             let names = Vec::from_iter(before.iter().map(|it| &it.lane));
-            let land = ShellCommand::new("shepherd").arg("land").args(&names);
             let message = format!(
                 "{failure}; {} is the first lane to break it, after {}",
                 culprit.lane,
                 first_few(names.iter())
             );
-            (message, Some(land.args(["--into", target])))
+            (message, Some(self.request.with_lanes(&names, Some(target))))
         } else if passes(self.target.commit)? {
             let is_behind =
                 |it: &&LaneStatus| it.facts.history.as_ref().is_some_and(|it| it.behind > 0);

@@ -33,11 +33,15 @@ impl Tool {
             let message = format!("{name} is not on PATH; install it to {purpose}");
             Error::new(Code::ToolMissing, message)
         })?;
-        Ok(Self {
+        Ok(Self::at(context, name, &program))
+    }
+
+    pub fn at(context: &Context, name: &'static str, program: &Path) -> Self {
+        Self {
             name,
-            program,
+            program: program.to_owned(),
             context: context.clone(),
-        })
+        }
     }
 
     pub fn context(&self) -> &Context {

@@ -101,13 +101,14 @@ pub fn run_command_line() -> ExitCode {
     let outcome = process::catch_signals()
         .map_err(|error| Error::new(Code::Io, format!("cannot catch signals: {error}")))
         .and_then(|()| run(&context, command));
-    let passed = outcome.unwrap_or_else(|problem| {
+    let status = outcome.map(|passed| u8::from(!passed)).unwrap_or_else(|problem| {
         tracing::debug!(cause = ?std::error::Error::source(&problem), "failed with {:?}", problem.code);
         output::note(&render::error(&problem));
-        false
+        // Where the project gives no command, `verify` lacks an argument, which is wrong usage.
+        if problem.code == Code::NoChecks { 2 } else { 1 }
     });
     process::exit_if_signalled();
-    ExitCode::from(u8::from(!passed))
+    ExitCode::from(status)
 }
 
 /// `SHEPHERD_LOG` names a level, such as `debug`.

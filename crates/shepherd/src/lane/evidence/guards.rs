@@ -38,14 +38,19 @@ impl Guards {
         let quoted = command.iter().filter_map(|it| shlex::split(it)).flatten();
         let parts = command.iter().flat_map(|it| it.split(is_break));
         let words = (command.iter().cloned().chain(quoted)).chain(parts.map(str::to_owned));
-        let path = |word: String| {
+        let path = |word: &str| {
             // `tests/a.py::case` is one test of a file.
             let file = word.split("::").next().unwrap_or_default();
             GitPath::from(file.trim_start_matches("./"))
         };
+        let words = Vec::from_iter(words.filter(|it| !it.is_empty()));
+        // After `cd web`, the word `run.sh` names `web/run.sh`.
+        let entered = words.windows(2).filter(|it| it[0] == "cd");
+        let entered = entered.map(|it| path(it[1].trim_end_matches('/')));
+        let below = entered.flat_map(|folder| words.iter().map(move |it| folder.join(path(it))));
         Ok(Self {
             globs: AllowedPaths::called("guard", globs)?,
-            named: words.map(path).collect(),
+            named: words.iter().map(|it| path(it)).chain(below).collect(),
         })
     }
 
@@ -108,6 +113,8 @@ mod tests {
     #[case(&["./ci/run"], "ci/run", true)]
     #[case(&["sh", "-c", "make&&./lint.sh; true"], "lint.sh", true)]
     #[case(&["sh", "-c", "sh 'my check.sh'"], "my check.sh", true)]
+    #[case(&["sh", "-c", "cd ./web/ && ./run.sh"], "web/run.sh", true)]
+    #[case(&["sh", "-c", "cd web && ./run.sh"], "web/app.js", false)]
     #[case(&["jest", "--config=jest.js"], "jest.js", true)]
     #[case(&["pytest", "a.py::one"], "a.py", true)]
     #[case(&["true"], "golden/a/b.txt", true)]

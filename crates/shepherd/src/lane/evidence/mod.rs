@@ -11,7 +11,7 @@ mod retention;
 mod tree;
 
 pub(crate) use assess::{Check, CheckState, Evidence};
-pub(crate) use config::{CONFIG, Method, ProjectConfig};
+pub(crate) use config::{CONFIG, Method, ProjectConfig, RequiredCheck};
 pub(crate) use content::Content;
 pub(crate) use guards::{Guards, is_test};
 pub(crate) use receipt::{DEFAULT_CHECK, Outcome, Receipt, Schema, Trial, TrialKind};

@@ -15,7 +15,7 @@ use crate::base::fs;
 use crate::base::git_path::GitPath;
 use crate::base::text::{display_path, first_few};
 use crate::git::{FileMode, IndexFlag, Repository};
-use crate::lane::project::Project;
+use crate::lane::project::{Lane, Project};
 
 /// Other people's code, which any checkout may share.
 const THIRD_PARTY: [&str; 3] = ["node_modules", "site-packages", "dist-packages"];
@@ -66,13 +66,26 @@ pub(crate) fn find(project: &Project, launch: &Launch<'_>) -> Result<Vec<Foreign
         };
         let inside = route.to.strip_prefix(other.path()).unwrap_or(&route.to);
         let is_third_party = (inside.iter()).any(|it| THIRD_PARTY.iter().any(|name| it == *name));
-        if is_third_party
-            || python.is_shadowed(route.loader, &top.join(inside))
-            || !seen.insert(&route.to)
-        {
+        if is_third_party || !seen.insert(&route.to) {
             continue;
         }
         let their_files = tracked(&project.open_lane(other)?)?;
+        if python.is_shadowed(route.loader, &top.join(inside)) {
+            // Python goes on to the route for a package that the checkout no longer has.
+            let folder = python::search_folder(route.loader, inside);
+            let gone = (their_files.present.difference(&own_files.left_out)).filter(|it| {
+                it.as_path()
+                    .strip_prefix(folder)
+                    .is_ok_and(python::is_entry)
+                    && route.loads(it, inside, other.path())
+                    && !top.join(it).exists()
+            });
+            let deleted = once_shared(launch.repo, other, &Vec::from_iter(gone))?;
+            if !deleted.is_empty() {
+                found.push(route.explain(None, &Vec::from_iter(&deleted)));
+            }
+            continue;
+        }
         let new_files = launch.new_files.iter().copied();
         let files: BTreeSet<_> = (own_files.present.iter().chain(new_files))
             .chain(their_files.present.difference(&own_files.left_out))
@@ -82,10 +95,24 @@ pub(crate) fn find(project: &Project, launch: &Launch<'_>) -> Result<Vec<Foreign
             (files.into_iter()).filter(|it| !is_same(&top.join(it), &other.path().join(it))),
         );
         if !differing.is_empty() {
-            found.push(route.explain(inside, &differing));
+            found.push(route.explain(Some(inside), &differing));
         }
     }
     Ok(found)
+}
+
+/// Those of the `files` of `other` that `repo` had too where they last met. The rest are newer.
+fn once_shared(repo: &Repository, other: &Lane, files: &[&GitPath]) -> Result<Vec<GitPath>> {
+    if files.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut shared = BTreeSet::new();
+    if let Some((ours, theirs)) = repo.head()?.commit().zip(other.registration.head) {
+        for fork in repo.merge_bases(ours, theirs)? {
+            shared.extend(repo.objects_in(fork, files)?.into_keys());
+        }
+    }
+    Ok(Vec::from_iter(shared))
 }
 
 impl Route {
@@ -104,12 +131,16 @@ impl Route {
         is_source && (!matches!(self.loader, Loader::PythonPath) || is_importable())
     }
 
-    fn explain(&self, inside: &Path, differing: &[&GitPath]) -> ForeignCode {
-        let cure = match self.loader {
-            Loader::Node => "give this checkout its own node_modules, as `npm install` does once \
+    /// `inside` is the checkout's own copy of the source, if searching that first would help.
+    fn explain(&self, inside: Option<&Path>, differing: &[&GitPath]) -> ForeignCode {
+        let cure = match (self.loader, inside) {
+            (Loader::Node, _) => {
+                "give this checkout its own node_modules, as `npm install` does once \
                              any link by that name is removed"
-                .to_owned(),
-            Loader::PythonPath | Loader::PythonPackage => {
+                    .to_owned()
+            }
+            (_, None) => "give this checkout its own virtualenv with `pip install -e .`".to_owned(),
+            (_, Some(inside)) => {
                 let folder = python::search_folder(self.loader, inside);
                 format!(
                     "set PYTHONPATH={}, or give this checkout its own virtualenv with `pip install -e .`",

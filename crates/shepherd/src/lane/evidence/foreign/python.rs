@@ -1,15 +1,18 @@
 //! Where Python finds modules. An editable install leaves a path in `site-packages`.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::{Launch, Loader, Route, listed_folders};
 use crate::base::context::Context;
 use crate::base::fs;
+use crate::base::process::Tool;
 use crate::base::text::display_path;
 use crate::lane::project::Project;
 
 const PYTEST_FILES: [&str; 4] = ["pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"];
 const USUAL_VIRTUALENVS: [&str; 2] = [".venv", "venv"];
+const SHIM_TIME_LIMIT: Duration = Duration::from_secs(10);
 
 pub(super) struct Search {
     pub routes: Vec<Route>,
@@ -113,7 +116,8 @@ fn prefixes(context: &Context, launch: &Launch<'_>) -> Vec<PathBuf> {
     let locate = |name| which::which_in(name, context.variable("PATH"), launch.folder).ok();
     let on_path = [program, "python3", "python"]
         .into_iter()
-        .filter_map(locate);
+        .filter_map(locate)
+        .map(|it| behind_shim(context, &it, launch.folder).unwrap_or(it));
     let on_path = Vec::from_iter(on_path.filter_map(|it| prefix_of(&it)));
     let active = context.variable("VIRTUAL_ENV").map(PathBuf::from);
     if let Some(active) = on_path.iter().cloned().chain(active).find(is_virtual) {
@@ -124,6 +128,35 @@ fn prefixes(context: &Context, launch: &Launch<'_>) -> Vec<PathBuf> {
         .map(|it| Path::new(it).join(".local"));
     let machine = on_path.into_iter().flat_map(|it| [it.join("local"), it]);
     own.into_iter().chain(machine).chain(of_user).collect()
+}
+
+/// pyenv, asdf and mise choose a Python by the folder and the environment, so only running their
+/// shim tells which. The flags keep that Python from loading any project's code.
+fn behind_shim(context: &Context, program: &Path, folder: &Path) -> Option<PathBuf> {
+    if !name_of(program).starts_with("python") || name_of(program.parent()?) != "shims" {
+        return None;
+    }
+    let python = Tool::at(context, "python", program);
+    let question = python.launch(
+        ["-I", "-S", "-c", "import sys; print(sys.executable)"],
+        folder,
+    );
+    let answer = python.capture(question, SHIM_TIME_LIMIT).ok()?;
+    let path = answer
+        .stdout
+        .lines()
+        .next_back()
+        .filter(|_| answer.status.success());
+    path.map(PathBuf::from)
+}
+
+/// Whether Python knows a whole package or module by `file`, which lies below a search folder.
+pub(super) fn is_entry(file: &Path) -> bool {
+    match file.iter().count() {
+        1 => file.extension().is_some_and(|it| it == "py"),
+        2 => file.ends_with("__init__.py"),
+        _ => false,
+    }
 }
 
 fn site_folders(prefix: PathBuf) -> Vec<PathBuf> {
