@@ -30,6 +30,16 @@ jobs:
           name: mutants-${{ matrix.part }}
           path: target/mutants
 
+  every-kind:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: cargo test --locked --test scenarios
+        env:
+          GITFIXTURE_EVERY_KIND: 1
+
   fuzz:
     runs-on: ubuntu-24.04
     steps:

@@ -88,6 +88,12 @@ impl File {
             (Sha256, Files),
             (Sha256, Reftable),
         ] {
+            let is_plain = (hash, refs) == (Sha1, Files);
+            let layouts = if is_plain || runs_every_kind() {
+                layouts
+            } else {
+                &layouts[..1]
+            };
             let kinds = layouts.iter().map(|layout| variant(hash, refs, *layout));
             trials.extend(kinds.map(|kind| self.on_variant(kind, lane_check::check)));
         }
@@ -105,12 +111,14 @@ impl File {
     fn story_trials(&self) -> Vec<Trial> {
         let (plain, newest) = (Variant::default(), variant(Sha256, Reftable, Linked));
         let mut trials = vec![self.on_variant(plain, story::play_and_rehearse)];
-        trials.extend(self.on_git(Need::OldGit, plain, story::play_and_rehearse));
-        if matches!(self.folder(), "lanes" | "remove") {
+        let on_old_git = match self.folder() {
+            "lanes" | "remove" if !runs_every_kind() => story::play,
+            _ => story::play_and_rehearse,
+        };
+        trials.extend(self.on_git(Need::OldGit, plain, on_old_git));
+        trials.extend(self.on_git(Need::CurrentGit, newest, story::play));
+        if runs_every_kind() {
             trials.push(self.on_variant(newest, story::play));
-            trials.extend(self.on_git(Need::CurrentGit, plain, story::play));
-        } else {
-            trials.extend(self.on_git(Need::CurrentGit, newest, story::play));
         }
         trials
     }
@@ -136,6 +144,11 @@ impl File {
         let run = move || check(&path, &|| needs::fixture(&needs, variant));
         trial::new(format!("{}::{way}", self.name), run).with_ignored_flag(is_ignored)
     }
+}
+
+/// Every pairing takes too long for each change, so a weekly job runs those that add least.
+fn runs_every_kind() -> bool {
+    std::env::var_os("GITFIXTURE_EVERY_KIND").is_some()
 }
 
 fn variant(hash: Hash, refs: Refs, layout: Layout) -> Variant {
