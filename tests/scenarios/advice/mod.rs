@@ -169,7 +169,9 @@ impl Reader<'_> {
 
     fn row_now(&self, row: &Value) -> Value {
         let board = self.board();
-        let now = rows(&board).find(|it| it["worktree"] == row["worktree"]);
+        // A repair gives the lane its new path.
+        let by = |key: &str| rows(&board).find(|it| it[key] == row[key]);
+        let now = by("worktree").or_else(|| by("name"));
         now.expect("the lane's row").clone()
     }
 

@@ -194,7 +194,8 @@ impl Surroundings<'_> {
                 changes: &found.changes,
             };
             let roles = self.assign_in(&view, below)?;
-            let is_own = |it: &Role| matches!(it, Role::Repository { .. } | Role::Foreign);
+            let is_own =
+                |it: &Role| matches!(it, Role::Repository { .. } | Role::Foreign | Role::Ignored);
             let mut is_clone =
                 may_be_cache && found.changes.is_empty() && !roles.iter().any(is_own);
             for (_, repo) in tracked.repositories(&repo) {

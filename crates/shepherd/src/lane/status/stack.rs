@@ -217,7 +217,9 @@ impl Board<'_> {
                         state,
                     }));
                 }
-                () if is_redone => ParentState::Rewritten(restack(tip)),
+                () if is_redone || self.was_amended(from.as_ref(), commit)? => {
+                    ParentState::Rewritten(restack(tip))
+                }
                 () => return Ok(None),
             }
         };
@@ -228,6 +230,13 @@ impl Board<'_> {
             commit,
             state,
         }))
+    }
+
+    fn was_amended(&self, branch: Option<&FullRef>, commit: ObjectId) -> Result<bool> {
+        let reflog = self.project.store.reflog(branch)?;
+        let mut moves = reflog.array_windows();
+        Ok(moves
+            .any(|[to, from]| from.commit == commit && to.subject.starts_with("commit (amend)")))
     }
 
     /// Whether the ledger of `lane` says that it lands in `other`.
