@@ -144,6 +144,14 @@ fn elsewhere_it_is_silent_and_reads_no_files(
     #[values("{lane}", "{home}")] folder: &str,
 ) {
     let mut fixture = Fixture::new(Variant::default());
+    // A snapshot is the one reason to read an unrecorded lane.
+    let saves_snapshots = (event, folder) == ("Stop", "{lane}");
+    if saves_snapshots {
+        fixture.write(
+            "{home}/.shepherd/settings.toml",
+            "[snapshot]\nautomatic = false\n",
+        );
+    }
     fixture.hide_edit("a.txt").enter(folder).take_git_calls();
     let ran = send(
         &fixture,
@@ -167,7 +175,11 @@ fn elsewhere_it_is_silent_and_reads_no_files(
             &["rev-parse", "version", "worktree"]
         }
     );
-    assert!(!fixture.path("{home}/.shepherd").exists());
+    let stored = fixture
+        .path("{home}/.shepherd")
+        .read_dir()
+        .map(Iterator::count);
+    assert_eq!(stored.ok(), saves_snapshots.then_some(1));
 }
 
 #[rstest]

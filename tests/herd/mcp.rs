@@ -47,7 +47,7 @@ fn a_parent_and_a_child_each_get_their_own_tools() {
         "shepherd_message(delivery? expectsReply? message replyTo? target taskId? threadId?)",
         "shepherd_inbox(timeout? wait?)",
         "lane-check(base_ref? base_sha? branch? common_dir? head? name? require_clean? root? run? worktree?)",
-        "status(base? lane? root? timeout?)",
+        "status(base? full? lane? root? timeout?)",
     ];
     let parents = [
         "shepherd(action agentScope?)",
@@ -87,8 +87,8 @@ fn the_checks_give_the_reports_of_the_command_line_and_write_nothing() {
             (&json!(true), &run(&mut lane_check(&pasture)).json())
         );
         assert_eq!(
-            client.call("status", json!({})),
-            shepherd(&pasture, &["status", "--json"]).json()
+            client.call("status", json!({ "full": true })),
+            shepherd(&pasture, &["status", "--json", "--full"]).json()
         );
         assert_eq!(client.call("lane-check", json!({}))["ok"], false);
     });

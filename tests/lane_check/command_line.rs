@@ -131,7 +131,7 @@ fn a_missing_git_is_refused() {
         &fixture,
         fixture.expand("{home}"),
         "git_missing",
-        "lane-check 2.45",
+        "lane-check needs Git 2.45 or later",
     );
 }
 

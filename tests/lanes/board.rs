@@ -32,9 +32,10 @@ fn only_lanes_that_touch_the_same_paths_are_merged() {
             .add_lane(&format!("own{number}"))
             .commit(&format!("src/{number}.txt"), "new\n");
     }
-    for name in ["left", "right"] {
-        fixture.add_lane(name).commit("a.txt", name);
-    }
+    // Two plain edits would be settled with no merge at all.
+    fixture.add_lane("left").commit("a.txt", "left");
+    fixture.add_lane("right").git(["rm", "a.txt"]);
+    fixture.git(["commit", "-m", "right"]);
     fixture
         .enter("{main}")
         .commit("run.sh", "the base moves too\n");

@@ -57,6 +57,10 @@ impl Store {
         Ok(!matching(self.query("config"), r"^merge\.(default|renormalize)$")?.is_empty())
     }
 
+    pub fn has_remote(&self) -> Result<bool> {
+        Ok(!matching(self.query("config"), r"^remote\..*\.url$")?.is_empty())
+    }
+
     pub fn shared_config_file(&self) -> PathBuf {
         self.common_dir().join("config")
     }

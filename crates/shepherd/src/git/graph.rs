@@ -30,7 +30,7 @@ impl Store {
             Ok(Commit { id, parents })
         };
         let excluded = holders.iter().map(|it| format!("^{it}"));
-        self.query("rev-list")
+        self.query_by_ids("rev-list")
             .args(["--parents", "--topo-order", "--reverse"])
             .args(["--ignore-missing", "--stdin"])
             .lines(heads.iter().map(ToString::to_string).chain(excluded))

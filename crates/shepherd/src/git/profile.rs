@@ -114,7 +114,7 @@ impl Git {
     /// invocation leads with `--no-lazy-fetch`, so an older Git stops before opening a repository.
     pub fn locate_strict(context: &Context) -> Result<Self> {
         let path = context.find_program("git").ok_or_else(|| {
-            let message = "there is no git on PATH; lane-check needs Git 2.45 or later, and other commands 2.39";
+            let message = "there is no git on PATH; lane-check needs Git 2.45 or later, and other commands Git 2.39 or later";
             Error::new(Code::GitMissing, message)
         })?;
         Ok(Self {

@@ -204,7 +204,7 @@ impl Historian {
                 let message = format!("the lane shares no history with {name} in this clone");
                 let problem = Error::new(Code::NoCommonHistory, message);
                 return Err(match self.store.ancestry(base.commit, head)? {
-                    Ancestry::Unproven => {
+                    Ancestry::Unproven if self.store.has_remote()? => {
                         problem.try_running(advice::unshallow(self.store.common_dir()))
                     }
                     _ => problem,
