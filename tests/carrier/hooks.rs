@@ -166,6 +166,8 @@ fn elsewhere_it_is_silent_and_reads_no_files(
         .map(|it| it.verb)
         .collect();
     verbs.sort();
+    // Finding out whether to save opens the project a second time.
+    verbs.dedup_by(|one, other| saves_snapshots && one == other);
     let is_free = event == "PostToolUse" || folder == "{home}";
     assert_eq!(
         verbs,

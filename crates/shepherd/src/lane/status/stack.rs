@@ -268,7 +268,7 @@ impl Board<'_> {
         let floor = Vec::from_iter(base.tips().iter().map(|it| it.commit));
         self.stacks.graphs.get(floor.clone(), || {
             let heads = Vec::from_iter(self.project.lanes.iter().filter_map(|it| self.tip_of(it)));
-            let commits = self.project.store.graph_beyond(&heads, &floor)?;
+            let commits = self.historian.store().graph_beyond(&heads, &floor)?;
             Ok(Arc::new(Graph::new(commits)))
         })
     }
