@@ -46,12 +46,15 @@ impl Hub {
         );
         let pull = json!({
             "id": "PR_7", "number": 7, "url": "https://github.com/acme/app/pull/7", "title": "A title", "state": "OPEN",
-            "isDraft": false, "headRefName": "lane/demo.1", "headRefOid": hub.base(), "baseRefName": "main",
+            "isDraft": false, "headRefName": "lane/demo.1", "headRefOid": hub.base(), "baseRefName": "main", "committedDate": minute(30),
             "mergeable": "MERGEABLE", "mergeStateStatus": "CLEAN", "isMergeQueueEnabled": false, "isInMergeQueue": false,
             "isCrossRepository": false, "headRepositoryOwner": { "__typename": "User", "id": "U", "login": "acme" },
             "reviewThreads": [], "comments": [], "reviews": [], "checks": [job("test", "SUCCESS", 1)], "suites": [],
         });
-        let repository = json!({ "autoMergeAllowed": true, "mergeCommitAllowed": false, "squashMergeAllowed": true, "rebaseMergeAllowed": true });
+        let repository = json!({
+            "id": "R", "name": "app", "owner": { "__typename": "User", "login": "acme" }, "hasIssuesEnabled": true, "hasWikiEnabled": false,
+            "autoMergeAllowed": true, "mergeCommitAllowed": false, "squashMergeAllowed": true, "rebaseMergeAllowed": true,
+        });
         hub.save(&json!({ "pull": pull, "repository": repository, "script": {}, "refuse": [], "requests": [], "changes": [] }));
         hub
     }
@@ -72,6 +75,12 @@ impl Hub {
             .unwrap()
             .extend(values.as_object().unwrap().clone());
         self.save(&state);
+        self
+    }
+
+    /// Replaces one key of the whole state.
+    pub fn put(&self, key: &str, value: Value) -> &Self {
+        self.save(&with(self.state(), json!({ key: value })));
         self
     }
 
@@ -145,12 +154,12 @@ fn author(login: &str) -> Value {
     json!({ "__typename": if login == "bot" { "Bot" } else { "User" }, "login": login })
 }
 
-fn minute(number: u32) -> String {
+pub fn minute(number: u32) -> String {
     format!("2020-01-01T00:{number:02}:00Z")
 }
 
 pub fn comment(id: &str, login: &str, body: &str) -> Value {
-    json!({ "id": id, "body": body, "isMinimized": false, "author": author(login) })
+    json!({ "id": id, "body": body, "isMinimized": false, "createdAt": minute(1), "author": author(login) })
 }
 
 /// On the first line of `a.txt`.

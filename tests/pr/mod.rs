@@ -1,5 +1,7 @@
 mod apply;
-mod hub;
+mod board;
+pub mod hub;
 mod merge;
+mod proposal;
 mod status;
 mod suggestions;

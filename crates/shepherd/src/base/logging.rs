@@ -32,7 +32,7 @@ impl Timer {
         args: &[OsString],
         env: &[(OsString, OsString)],
     ) -> Option<Self> {
-        Self::start("child", || describe_child(program, args, env))
+        Self::start("child", || without_secrets(program, args, env))
     }
 
     fn start(kind: &'static str, describe: impl FnOnce() -> String) -> Option<Self> {
@@ -57,7 +57,12 @@ impl Drop for Timer {
     }
 }
 
-fn describe_child(program: &Path, args: &[OsString], env: &[(OsString, OsString)]) -> String {
+/// A command line that is fit to be seen.
+pub(crate) fn without_secrets(
+    program: &Path,
+    args: &[OsString],
+    env: &[(OsString, OsString)],
+) -> String {
     /// The first group stays, and the rest of a match is hidden.
     static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         let patterns = [
@@ -139,7 +144,7 @@ mod tests {
             .map(OsString::from)
             .collect();
         let env = [("GIT_TOKEN".into(), "from-the-environment".into())];
-        let line = describe_child(Path::new("sh"), &args, &env);
+        let line = without_secrets(Path::new("sh"), &args, &env);
         assert!(
             !line.contains("hunter22") && !line.contains("environment"),
             "{line}"

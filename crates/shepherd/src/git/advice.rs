@@ -212,6 +212,20 @@ pub(crate) fn fetch(folder: &Path, remote: &str, name: &str) -> ShellCommand {
     git(folder).args(["fetch", remote, name])
 }
 
+/// Pushes exactly `commit`. It overwrites only `replaced`, and only if the branch is still there.
+pub(crate) fn push(
+    folder: &Path,
+    remote: &str,
+    commit: ObjectId,
+    branch: &FullRef,
+    replaced: Option<ObjectId>,
+) -> ShellCommand {
+    git(folder)
+        .arg("push")
+        .args(replaced.map(|it| format!("--force-with-lease={branch}:{it}")))
+        .args([remote, &format!("{commit}:{branch}")])
+}
+
 pub(crate) fn apply_patch(top: &Path) -> ShellCommand {
     git(top).arg("apply")
 }

@@ -133,6 +133,18 @@ impl Branches {
         self.tip(self.0.keys().filter(is_copy).min_by_key(is_renamed)?)
     }
 
+    /// What a remote calls this local or remote-tracking branch.
+    pub fn name_on_remote(&self, branch: &FullRef) -> Option<String> {
+        let copy = self
+            .remote_copy(branch)
+            .map_or(branch.clone(), |it| it.name);
+        let name = match copy.is_remote() {
+            true => copy.short().split_once('/')?.1,
+            false => copy.branch_name()?,
+        };
+        Some(name.to_owned())
+    }
+
     /// Whether the branch has one of the names that a default branch usually has.
     pub fn is_usual_default(branch: &FullRef) -> bool {
         branch

@@ -14,7 +14,7 @@ use crate::base::error::{Diagnostic, Error, Result};
 use crate::base::text::display_path;
 use crate::lane::holdings::Caches;
 use crate::lane::project::{Lane, Project, lock_worktrees};
-use crate::lane::status::Board;
+use crate::lane::status::{Board, Pulls};
 use visit::Visitor;
 
 pub(crate) struct Request {
@@ -38,7 +38,8 @@ pub(crate) struct Sweep {
     pub bytes: u64,
     /// Deletes the branches of the removed lanes that have nothing left to land, a line for each.
     pub script: String,
-    /// What earlier removals, which were killed, have left for a person to look at.
+    /// What earlier removals, which were killed, have left for a person to look at, and why pull
+    /// requests are unknown.
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -109,14 +110,16 @@ impl SweptLane {
 pub(crate) fn sweep(
     project: &Project,
     request: &Request,
+    pulls: Pulls,
     show: impl Fn(Step) + Sync,
 ) -> Result<Sweep> {
     let (context, started_in) = (project.context(), std::env::current_dir().ok());
     let places = started_in.iter().chain([&project.here]);
+    let warning = pulls.warning.clone();
     let visitor = Visitor {
         project,
         request,
-        board: Board::new(project, None),
+        board: Board::new(project, None).with_pulls(pulls),
         caches: Caches::of(project)?,
         current: places.filter_map(|it| project.around(it)).collect(),
     };
@@ -162,7 +165,7 @@ pub(crate) fn sweep(
         applied: request.is_confirmed,
         bytes: lanes.iter().map(|it| it.bytes).sum(),
         script: deletions.map(|it| format!("{it}\n")).collect(),
-        diagnostics: Diagnostic::abridge(&remains),
+        diagnostics: Diagnostic::abridge(remains.iter().chain(&warning)),
         lanes,
     })
 }

@@ -26,6 +26,12 @@ pub(crate) struct GitHub {
     quiet_until: Cell<Option<Instant>>,
 }
 
+pub(super) struct Answer {
+    pub data: Value,
+    /// Why checks are null in `data`.
+    pub denied: Option<Error>,
+}
+
 /// What `gh api --include` prints.
 struct Response<'a> {
     status: u16,
@@ -68,6 +74,17 @@ impl GitHub {
         operation: &'static str,
         variables: &Value,
     ) -> Result<T> {
+        let Answer { data, denied } = self.graphql_without_checks(repo, operation, variables)?;
+        denied.map_or_else(|| parse(data), Err)
+    }
+
+    /// The same, except that the token may be denied the checks.
+    pub(super) fn graphql_without_checks(
+        &self,
+        repo: &Repo,
+        operation: &str,
+        variables: &Value,
+    ) -> Result<Answer> {
         let mut args =
             Vec::from(["api", "graphql", "--include", "--input", "-"].map(str::to_owned));
         args.extend(repo.host.iter().map(|host| format!("--hostname={host}")));
@@ -75,30 +92,25 @@ impl GitHub {
         let ran = self.run(&args, Path::new("/"), Input::Bytes(request.into()))?;
         let mut response = Response::parse(&ran.stdout).ok_or_else(|| failure(&ran))?;
 
+        let pause = self.heed(&response);
+        let errors = response.body["errors"].as_array().map_or(&[][..], |it| it);
+        let denied = checks_denied(errors);
+        if response.status == 200
+            && (denied.is_some() || (errors.is_empty() && ran.status.success()))
+        {
+            let data = response.body.get_mut("data").map(Value::take);
+            let data = data.unwrap_or_default();
+            return Ok(Answer { data, denied });
+        }
+        Err(pause.map_or_else(|| failure(&ran), throttled))
+    }
+
+    /// Notes how long GitHub wants no further request.
+    fn heed(&self, response: &Response<'_>) -> Option<Duration> {
         let pause = response.pause(self.context().now());
         self.quiet_until
             .set(pause.and_then(|it| Instant::now().checked_add(it)));
-        let has_errors = response.body["errors"]
-            .as_array()
-            .is_some_and(|it| !it.is_empty());
-        if ran.status.success() && response.status == 200 && !has_errors {
-            let data = response
-                .body
-                .get_mut("data")
-                .map(Value::take)
-                .unwrap_or_default();
-            return serde_json::from_value(data).map_err(|error| partial(&error.to_string()));
-        }
-        Err(match pause {
-            Some(pause) => Error::new(
-                Code::Throttled,
-                format!(
-                    "GitHub's rate limit is reached; try again in {} s",
-                    pause.as_secs()
-                ),
-            ),
-            None => failure(&ran),
-        })
+        pause
     }
 
     fn run(&self, args: &[String], folder: &Path, input: Input) -> Result<Captured> {
@@ -157,6 +169,46 @@ impl<'a> Response<'a> {
             .or(is_throttled.then_some(DEFAULT_PAUSE));
         seconds.map(Duration::from_secs)
     }
+}
+
+/// The cause and the cure, if every error says that the token may not read a check.
+fn checks_denied(errors: &[Value]) -> Option<Error> {
+    let says = |error: &Value, text| {
+        error["message"]
+            .as_str()
+            .is_some_and(|it| it.contains(text))
+    };
+    let is_about_checks = |error: &Value| {
+        let mut path = error["path"].as_array().into_iter().flatten();
+        (error["type"] == "FORBIDDEN" || says(error, "Resource not accessible"))
+            && path.any(|it| it == "statusCheckRollup" || it == "checkSuites")
+    };
+    let first = errors
+        .first()
+        .filter(|_| errors.iter().all(is_about_checks))?;
+    Some(match says(first, "by integration") {
+        true => Error::new(
+            Code::NotPermitted,
+            "the app's or workflow's token may not read checks; give it read access to checks, \
+             statuses and actions",
+        ),
+        false => Error::new(
+            Code::NotPermitted,
+            "a fine-grained token cannot read check runs; use a classic token with the repo scope, \
+             or unset GH_TOKEN and GITHUB_TOKEN and log in through the browser",
+        )
+        .try_running(ShellCommand::new("gh").args(["auth", "login", "--web"])),
+    })
+}
+
+fn throttled(pause: Duration) -> Error {
+    let seconds = pause.as_secs();
+    let message = format!("GitHub's rate limit is reached; try again in {seconds} s");
+    Error::new(Code::Throttled, message)
+}
+
+pub(super) fn parse<T: DeserializeOwned>(data: Value) -> Result<T> {
+    serde_json::from_value(data).map_err(|error| partial(&error.to_string()))
 }
 
 fn failure(ran: &Captured) -> Error {

@@ -7,6 +7,7 @@ mod checks;
 mod feedback;
 mod fetch;
 mod github;
+pub(crate) mod lanes;
 pub(crate) mod merge;
 mod model;
 mod reference;

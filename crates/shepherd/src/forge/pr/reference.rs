@@ -68,13 +68,28 @@ impl FromStr for Repo {
 
 impl Repo {
     /// gh takes a bare name for one on GH_HOST, if that variable is set.
-    fn spelled_for(self, github: &GitHub) -> Self {
+    pub(super) fn spelled_for(self, context: &Context) -> Self {
         let is_host_implied = self.host.as_deref() == Some("github.com")
-            && github.context().variable_text("GH_HOST").is_none();
+            && context.variable_text("GH_HOST").is_none();
         Self {
             is_host_implied,
             ..self
         }
+    }
+
+    /// Another repository of this host.
+    pub(super) fn beside(&self, other: Self) -> Self {
+        Self {
+            owner: other.owner,
+            name: other.name,
+            ..self.clone()
+        }
+    }
+
+    pub(super) fn is_same_as(&self, other: &Self) -> bool {
+        self.host == other.host
+            && self.owner.eq_ignore_ascii_case(&other.owner)
+            && self.name.eq_ignore_ascii_case(&other.name)
     }
 }
 
@@ -107,7 +122,7 @@ impl Reference {
             url: String,
         }
         let mut args = Vec::from(["pr", "view", "--json", "url"].map(str::to_owned));
-        match (number, repo.map(|it| it.spelled_for(github))) {
+        match (number, repo.map(|it| it.spelled_for(github.context()))) {
             (Some(number), Some(repo)) => return Ok(Self { repo, number }),
             (Some(number), None) => args.push(number.to_string()),
             (None, Some(repo)) => args.extend([
@@ -120,7 +135,7 @@ impl Reference {
         let Found { url } = github.command(&args, here)?;
         let parse = |(repo, number): (&str, &str)| {
             Some(Self {
-                repo: repo.parse::<Repo>().ok()?.spelled_for(github),
+                repo: repo.parse::<Repo>().ok()?.spelled_for(github.context()),
                 number: number.parse().ok()?,
             })
         };

@@ -10,12 +10,14 @@ use crate::actions::sweep::{self, Action, Request, Step, Sweep, SweptLane};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::text::{count, size};
+use crate::forge::pr;
 
 const DEFAULT_CACHE_AGE: Duration = Duration::from_hours(14 * 24);
 
 const EXAMPLES: &str = "\
 Examples:
   shepherd sweep
+  shepherd sweep --pr
   shepherd sweep --yes > delete-branches.sh
   shepherd sweep --idle 30d --caches 7d --yes";
 
@@ -37,6 +39,9 @@ pub(super) struct Args {
         reason = "clap's form for a flag whose value may be left out"
     )]
     caches: Option<Option<Duration>>,
+    /// Ask GitHub too: a merged pull request proves that a lane has landed
+    #[arg(long)]
+    pr: bool,
     /// Do it
     #[arg(long, short)]
     yes: bool,
@@ -51,10 +56,13 @@ pub(super) fn run(context: &Context, args: Args) -> Result<Passed> {
         is_confirmed: args.yes,
     };
     let project = args.common.project(context)?;
+    let lanes = project.select(None)?;
+    let pulls = (args.pr).then(|| pr::lanes::look_up(&project, &lanes, None));
     let bar = bar(args.common.json);
     let swept = sweep::sweep(
         &project,
         &request,
+        pulls.unwrap_or_default(),
         |Step {
              is_clearing,
              done,

@@ -10,7 +10,7 @@ use crate::base::error::Result;
 use crate::base::git_path::GitPath;
 use crate::base::object_id::ObjectId;
 use crate::base::refname::FullRef;
-use crate::git::{Object, Range};
+use crate::git::{Ancestry, Object, Range};
 
 /// How many of the tips that a lane has replaced are compared with its base.
 const MAX_REPLACED: usize = 5;
@@ -76,6 +76,16 @@ impl Historian {
         start.map_or(Ok(Landing::Landed), |start| {
             self.landing_by_ancestry(start, last, base)
         })
+    }
+
+    /// Whether `base` has the commit `merge`, and has since taken back what that brought.
+    pub fn is_undone(&self, merge: ObjectId, base: ObjectId) -> Result<bool> {
+        match self.store.find_commit(&format!("{merge}^"))? {
+            Some(before) if self.store.ancestry(merge, base)? == Ancestry::Proven => {
+                Ok(self.landing_by_ancestry(before, merge, base)? == Landing::TakenBack)
+            }
+            _ => Ok(false),
+        }
     }
 
     /// The commits from `start` to `last` are the base's too.

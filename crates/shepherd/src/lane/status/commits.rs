@@ -32,7 +32,9 @@ impl Board<'_> {
     /// The lane's history at `head`, and whether the lane has landed. No file is read.
     pub fn progress(&self, lane: &Lane, store: &Store, head: ObjectId) -> Result<(History, bool)> {
         let history = self.history(lane, head)?;
-        if let Standing::Unknown(problem) = &history.standing {
+        if self.is_merged(lane, &history) {
+            return Ok((history, true));
+        } else if let Standing::Unknown(problem) = &history.standing {
             return Err(problem.clone());
         }
         let reflog = Reflog::read(&self.project.store, Some(store), lane.own_branch())?;
@@ -85,6 +87,9 @@ impl Board<'_> {
         history: &History,
         reflog: &Reflog,
     ) -> Result<Landing> {
+        if self.is_merged(lane, history) {
+            return Ok(Landing::Landed);
+        }
         let branches = self.project.branches().ok().zip(lane.own_branch());
         let provenance = Provenance {
             reflog,

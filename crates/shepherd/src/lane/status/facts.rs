@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{GuardChange, Notice, Scope, Stack, Target};
+use super::{GuardChange, LanePull, Notice, Scope, Stack, Target};
 use crate::base::error::Error;
 use crate::base::git_path::GitPath;
 use crate::base::object_id::ObjectId;
@@ -42,6 +42,9 @@ pub(crate) struct Facts {
     /// The upstream that its branch tracks, if that has been deleted.
     pub gone_upstream: Option<Option<FullRef>>,
     pub stashes: Option<usize>,
+    pub pull: Option<LanePull>,
+    /// Whether its pull request was looked for.
+    pub knows_pull: bool,
     pub evidence: Evidence,
     pub guard_changes: Vec<GuardChange>,
     pub stack: Stack,
@@ -111,6 +114,8 @@ impl Facts {
             unpushed: None,
             gone_upstream: None,
             stashes: None,
+            pull: None,
+            knows_pull: false,
             evidence: Evidence::default(),
             guard_changes: Vec::new(),
             stack: Stack::default(),

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::facts::Checkout;
 use super::stack::Stacks;
-use super::{Facts, LaneStatus, Notice, Overview, Scope, readiness};
+use super::{Facts, LaneStatus, Notice, Overview, Pulls, Scope, readiness};
 use crate::base::cache::Digest;
 use crate::base::error::{Problems, Result};
 use crate::base::logging::Timer;
@@ -39,6 +39,7 @@ pub(crate) struct Board<'a> {
     bases: Memo<Option<String>, Result<Base>>,
     configs: Memo<Tip, Result<Arc<ProjectConfig>>>,
     pub(super) stacks: Stacks,
+    pub(super) pulls: Pulls,
     inspections: Memo<PathBuf, Arc<Inspection>>,
     histories: Memo<(PathBuf, ObjectId), Result<History>>,
     pub(super) stashes: OnceLock<Result<Vec<ReflogEntry>>>,
@@ -62,6 +63,7 @@ impl<'a> Board<'a> {
             bases: Memo::default(),
             configs: Memo::default(),
             stacks: Stacks::default(),
+            pulls: Pulls::default(),
             inspections: Memo::default(),
             histories: Memo::default(),
             stashes: OnceLock::new(),
@@ -80,6 +82,11 @@ impl<'a> Board<'a> {
         Ok(board)
     }
 
+    /// Gives each lane its pull request, which may prove that the lane has landed.
+    pub fn with_pulls(self, pulls: Pulls) -> Self {
+        Self { pulls, ..self }
+    }
+
     pub fn overview(&self) -> Overview {
         let base = self.base_named(None).ok();
         let branches = self.project.branches().ok();
@@ -87,6 +94,7 @@ impl<'a> Board<'a> {
         Overview {
             fetched_at: fetched_at.and_then(|it| it.try_into().ok()),
             notices: self.project_notices(base.as_ref()),
+            warning: self.pulls.warning.clone(),
             base,
         }
     }
@@ -146,6 +154,9 @@ impl<'a> Board<'a> {
                 self.pushed(lane).as_ref(),
             ));
             facts.target_conflict = history.and_then(|it| it.conflict().cloned());
+        }
+        if detail == Detail::Everything {
+            self.add_pull(&mut facts);
         }
         if let Some(Standing::Unknown(problem)) = facts.history.as_ref().map(|it| &it.standing) {
             problems.0.push(problem.clone());

@@ -9,6 +9,7 @@ mod gather;
 mod guarded;
 mod notices;
 mod observation;
+mod pulls;
 mod readiness;
 mod report;
 mod scope;
@@ -23,6 +24,7 @@ pub(crate) use gather::{Board, Detail};
 pub(crate) use guarded::GuardChange;
 pub(crate) use notices::Notice;
 pub(crate) use observation::Observation;
+pub(crate) use pulls::{LanePull, Pull, PullChecks, PullReview, PullState, Pulls, Relation};
 pub(crate) use readiness::{Action, Obstacle, Readiness};
 pub(crate) use report::Report;
 pub(crate) use scope::Scope;
@@ -30,6 +32,7 @@ pub(crate) use stack::{Parent, ParentState, Stack};
 pub(crate) use target::{Target, obstruction};
 pub(crate) use wording::{Spelling, conflict_with};
 
+use crate::base::error::Error;
 use crate::lane::project::Base;
 
 /// All that Shepherd says of one lane. It borrows nothing, and serializes as a row of the report.
@@ -53,4 +56,6 @@ pub(crate) struct Overview {
     /// The base of the lanes that name none.
     pub base: Option<Base>,
     pub notices: Vec<Notice>,
+    /// Why pull requests that were asked for are unknown.
+    pub warning: Option<Error>,
 }

@@ -3,7 +3,7 @@
 #[cfg(test)]
 mod tests;
 
-use super::{Facts, GuardChange, Notice, Parent, ParentState, Scope, Target};
+use super::{Facts, GuardChange, Notice, Parent, ParentState, PullState, Relation, Scope, Target};
 use crate::base::error::Error;
 use crate::base::git_path::GitPath;
 use crate::base::id::Id;
@@ -82,6 +82,11 @@ pub(crate) enum Action {
     VerifyBaseTests(Id),
     /// Land or, if the target is not open, take the step that opens it.
     Land(Target),
+    /// Show what the lane's open pull request waits for.
+    ShowPull {
+        repo: String,
+        number: u32,
+    },
     /// Show why the lane is locked. Only whoever locked it should unlock it.
     ShowLock,
     Remove {
@@ -97,6 +102,7 @@ pub(crate) fn decide(facts: &Facts) -> Readiness {
         (first, Some(review)) if first.is_none_or(|(it, _)| it.concerns_landing()) => Some(review),
         (Some((_, action)), _) => Some(action.clone().unwrap_or_else(details)),
         _ if facts.has_landed == Some(true) => removal(facts),
+        _ if is_ready && let Some(follow) = follow_pull(facts) => Some(follow),
         _ if is_ready && !facts.is_shared_branch => facts
             .target
             .clone()
@@ -242,6 +248,18 @@ fn review_first(facts: &Facts) -> Option<Action> {
     is_gone.then_some(Action::ShowCommits {
         fork: history.fork,
         head: history.head,
+    })
+}
+
+/// A lane that is under review lands there. Its details have the push that brings that up to date.
+fn follow_pull(facts: &Facts) -> Option<Action> {
+    let open = (facts.pull.as_ref()).filter(|it| it.pull.state == PullState::Open)?;
+    Some(match open.relation {
+        Relation::Same | Relation::Ahead => Action::ShowPull {
+            repo: open.pull.repo.clone(),
+            number: open.pull.number,
+        },
+        Relation::Behind | Relation::Apart => Action::ShowDetails(facts.lane.name.clone()),
     })
 }
 

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
-use super::{LaneStatus, Operation, Overview, Scope, Spelling};
+use super::{LanePull, LaneStatus, Operation, Overview, Scope, Spelling};
 use crate::base::error::Diagnostic;
 use crate::base::git_path::GitPath;
 use crate::base::object_id::ObjectId;
@@ -54,6 +54,10 @@ struct LaneReport<'a> {
     conflicts_with: Option<Vec<String>>,
     integrated: Option<bool>,
     landed: Option<bool>,
+    /// Null if it has none, or if `pr_known` is false.
+    pr: Option<&'a LanePull>,
+    /// Whether `--pr` was given, and GitHub answered for this lane.
+    pr_known: bool,
     incomplete: bool,
     ready: bool,
     next: Option<String>,
@@ -71,6 +75,7 @@ impl<'a> Report<'a> {
                 .notices
                 .iter()
                 .map(|it| it.explain(repository))
+                .chain(overview.warning.iter().map(Diagnostic::from))
                 .collect(),
             lanes,
         }
@@ -113,6 +118,8 @@ impl Serialize for LaneStatus {
             conflicts_with: facts.conflicts_with(),
             integrated: facts.is_integrated(),
             landed: facts.has_landed,
+            pr: facts.pull.as_ref(),
+            pr_known: facts.knows_pull,
             incomplete: lane.incomplete.is_some(),
             ready: self.readiness.is_ready,
             next: self.next(Spelling::Absolute),

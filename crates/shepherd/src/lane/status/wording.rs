@@ -132,6 +132,9 @@ impl LaneStatus {
                     .arg(name)
                     .args(into)
             }),
+            Action::ShowPull { repo, number } => {
+                shepherd(["pr", "status", &number.to_string(), "--repo", repo])
+            }
             Action::ShowLock => advice::list_worktrees(folder),
             Action::Remove { with_snapshot } => facts.lane.removal_command(*with_snapshot),
         };

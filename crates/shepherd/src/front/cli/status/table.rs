@@ -98,6 +98,7 @@ fn notes(status: &LaneStatus, spelling: Spelling<'_>) -> Vec<String> {
         };
         notes.push(note("why:", PLAIN, &text));
     }
+    notes.extend(facts.pull.as_ref().map(super::pull::note));
     if let Some(parent) = facts.stack.stacked_on() {
         notes.push(note("stacked on:", PLAIN, parent.short()));
     }
