@@ -1,3 +1,4 @@
+mod board;
 mod cancelling;
 pub mod client;
 mod damage;

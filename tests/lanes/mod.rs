@@ -8,3 +8,4 @@ mod memory_limit;
 mod pairs;
 mod receipts;
 mod records;
+mod stray;

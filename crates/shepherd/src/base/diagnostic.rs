@@ -181,6 +181,8 @@ pub enum Code {
     Stacked,
     /// The lane holds commits of another lane that have since been rewritten or squashed.
     ParentRewritten,
+    /// The main checkout has an uncommitted change to a path that belongs to a lane.
+    StrayEdit,
 }
 
 /// One reason why a check did not pass.

@@ -43,6 +43,15 @@ impl ShellCommand {
         Self(format!("{self} && {next}"))
     }
 
+    pub fn piped_to(self, next: Self) -> Self {
+        Self(format!("{self} | {next}"))
+    }
+
+    /// Succeeds where this command fails.
+    pub fn negated(self) -> Self {
+        Self(format!("! {self}"))
+    }
+
     pub fn args(self, words: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
         words.into_iter().fold(self, Self::arg)
     }

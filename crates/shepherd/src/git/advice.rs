@@ -313,3 +313,49 @@ pub(crate) fn configure(config: &Path, key: &str, value: Option<&str>) -> ShellC
         None => command.args(["--unset-all", key]),
     }
 }
+
+/// Moves uncommitted changes to another worktree through the stash, so that Git merges them with
+/// what is there. If that stops at a conflict, the stash is kept.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Transfer {
+    pub paths: Vec<GitPath>,
+    /// Untracked. Only a staged file can be merged with a namesake.
+    pub new: Vec<GitPath>,
+    /// Gone from the index, where `git stash` would look for them.
+    pub removed: Vec<GitPath>,
+    /// Changed in the other worktree too. Git merges only into what is staged.
+    pub unstaged_there: Vec<GitPath>,
+    /// A stash records the whole index. If that holds more than is moved, only a part is applied.
+    pub keeps_stash: bool,
+}
+
+impl Transfer {
+    pub fn command(&self, from: &Path, to: &Path) -> ShellCommand {
+        let step = |folder, words: &[&str], paths: &[GitPath]| {
+            (!paths.is_empty()).then(|| on_paths(folder, words, paths))
+        };
+        let here = |words: &[&str]| on_paths(from, words, &self.paths);
+        let apply = match self.keeps_stash {
+            true => here(&[
+                "diff-tree",
+                "--patch",
+                "--binary",
+                "refs/stash^",
+                "refs/stash",
+            ])
+            .piped_to(git(to).args(["apply", "--3way"])),
+            false => git(to).args(["stash", "pop"]),
+        };
+        let preparations = [
+            step(from, &["add"], &self.new),
+            step(from, &["reset", "-q"], &self.removed),
+        ];
+        // With nothing to save, `git stash` succeeds, and somebody else's stash would be applied.
+        let has_changes = here(&["diff", "--quiet", "HEAD"]).negated();
+        let first =
+            (preparations.into_iter().flatten()).rfold(has_changes, |rest, it| it.and_then(rest));
+        (step(to, &["add"], &self.unstaged_there).into_iter())
+            .chain([here(&["stash", "push", "-q"]), apply])
+            .fold(first, ShellCommand::and_then)
+    }
+}

@@ -5,17 +5,7 @@ use std::path::Path;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 use super::refusal::Refusal;
-
-/// Shepherd's commands that only read a lane, and leave again.
-const READERS: [&str; 7] = [
-    "status",
-    "lane-check",
-    "ui",
-    "diff",
-    "snapshot",
-    "sweep",
-    "hook",
-];
+use crate::base::process::{only_reads, readers_of_our_output};
 
 pub(super) fn find(top: &Path) -> Vec<Refusal> {
     // Git would delete through a mount. With a bind mount, the "copy" elsewhere is the same file.
@@ -49,7 +39,7 @@ fn processes(top: &Path) -> Vec<Refusal> {
         .values()
         .filter(|it| !lineage.contains(&it.pid()))
         .collect();
-    let pipeline = readers_of_our_output(&others);
+    let pipeline = readers_of_our_output(&Vec::from_iter(others.iter().map(|it| it.pid())));
     others.retain(|process| !pipeline.contains(&process.pid()));
     others.sort_by_key(|process| process.pid());
     others.retain(|it| {
@@ -69,46 +59,6 @@ fn processes(top: &Path) -> Vec<Refusal> {
         name: process.name().to_string_lossy().into_owned(),
     };
     others.into_iter().map(report).collect()
-}
-
-/// Whether the command line is one of Shepherd's readers, or a `git status`.
-fn only_reads(command: &[std::ffi::OsString]) -> bool {
-    let Some((program, mut rest)) = command.split_first() else {
-        return false;
-    };
-    while let [option, more @ ..] = rest
-        && option.as_encoded_bytes().starts_with(b"-")
-    {
-        let has_value = option == "-C" || option == "-c";
-        rest = more.get(usize::from(has_value)..).unwrap_or_default();
-    }
-    let verbs = match Path::new(program).file_name().and_then(|it| it.to_str()) {
-        Some("shepherd") => &READERS[..],
-        Some("git") => &["status"],
-        _ => &[],
-    };
-    rest.first()
-        .is_some_and(|verb| verbs.iter().any(|it| verb == it))
-}
-
-fn readers_of_our_output(processes: &[&sysinfo::Process]) -> Vec<Pid> {
-    let pipe = |process: &str, fd: u8| {
-        let target = std::fs::read_link(format!("/proc/{process}/fd/{fd}")).ok();
-        target.filter(|it| it.to_string_lossy().starts_with("pipe:"))
-    };
-    let (mut readers, mut writers) = (Vec::new(), vec!["self".to_owned()]);
-    while let Some(writer) = writers.pop() {
-        let Some(output) = pipe(&writer, 1) else {
-            continue;
-        };
-        for pid in processes.iter().map(|process| process.pid()) {
-            if !readers.contains(&pid) && pipe(&pid.to_string(), 0).as_ref() == Some(&output) {
-                readers.push(pid);
-                writers.push(pid.to_string());
-            }
-        }
-    }
-    readers
 }
 
 /// Only Linux tells.

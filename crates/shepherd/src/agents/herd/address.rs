@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::store;
 use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
+use crate::base::fs;
 use crate::base::home::{self};
 use crate::base::id::Id;
 use crate::git::{Git, Store};
@@ -48,6 +49,19 @@ impl Address {
         })
     }
 
+    /// Every herd that has a database, as its parent sees it.
+    pub(super) fn all(context: &Context) -> Result<Vec<Self>> {
+        let of_folder = |folder: PathBuf| {
+            Some(Self {
+                name: folder.file_name()?.to_str()?.parse().ok()?,
+                folder,
+                agent: None,
+            })
+        };
+        let folders = fs::children(&context.home()?.path().join("herds"))?.into_iter();
+        Ok(folders.filter_map(of_folder).filter(Self::exists).collect())
+    }
+
     /// Whether the environment names a herd, which is true for every spawned agent.
     pub fn is_named(context: &Context) -> bool {
         context.variable_text(HERD).is_some()
@@ -80,7 +94,12 @@ impl Address {
 
 fn default_name(context: &Context, here: &Path) -> String {
     match Git::locate(context).and_then(|git| Store::discover(&git, here)) {
-        Ok(store) => format!("repo-{}", home::short_hash(store.common_dir())),
+        Ok(store) => name_for(store.common_dir()),
         Err(_) => "default".to_owned(),
     }
+}
+
+/// The name of a repository's own herd.
+pub(super) fn name_for(common_dir: &Path) -> String {
+    format!("repo-{}", home::short_hash(common_dir))
 }

@@ -24,6 +24,7 @@ mod spawn;
 mod store;
 mod tmux;
 mod wake;
+mod whereabouts;
 
 pub(crate) use address::{Address, Report};
 pub(crate) use assignments::AssignmentReport;
@@ -37,3 +38,4 @@ pub(crate) use member::Herd;
 pub(crate) use messages::Sent;
 pub(crate) use roster::{AgentReport, Pruned, Roster, Screen};
 pub(crate) use spawn::Spawned;
+pub(crate) use whereabouts::agents_in;

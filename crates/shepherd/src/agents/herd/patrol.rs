@@ -25,14 +25,7 @@ const START_LIMIT_MS: i64 = 60_000;
 impl Herd {
     pub fn open(context: &Context, address: &Address) -> Result<Self> {
         home::create_private(&address.folder.join("agents"))?;
-        let (caller, context) = (context.cancel().clone(), context.stopped_only_by_signal());
-        let mut herd = Self {
-            store: Store::open(context.cancel(), &address.folder)?,
-            address: address.clone(),
-            me: AgentId::parent(),
-            context,
-            caller,
-        };
+        let mut herd = Self::connect(context, address)?;
         if let Some(id) = &address.agent {
             let unknown = |problem: Error| Error {
                 message: format!("{}: {}", address::AGENT, problem.message),
@@ -42,6 +35,18 @@ impl Herd {
         }
         herd.catch_up()?;
         Ok(herd)
+    }
+
+    /// As the parent, and without recording anything.
+    pub(super) fn connect(context: &Context, address: &Address) -> Result<Self> {
+        let (caller, context) = (context.cancel().clone(), context.stopped_only_by_signal());
+        Ok(Self {
+            store: Store::open(context.cancel(), &address.folder)?,
+            address: address.clone(),
+            me: AgentId::parent(),
+            context,
+            caller,
+        })
     }
 
     /// Repeats `look` whenever the herd may have changed, until `look` finds something.
@@ -108,7 +113,7 @@ impl Herd {
 
     /// The keeper in the agent's pane holds a lock, which the kernel releases however the keeper
     /// ends.
-    fn has_died(&self, agent: &Agent) -> Result<bool> {
+    pub(super) fn has_died(&self, agent: &Agent) -> Result<bool> {
         Ok(match agent.presence {
             Presence::Starting => self.now() - agent.created > START_LIMIT_MS,
             Presence::Live => !Lock::is_held(&self.agent_file(&agent.id, "alive"))?,

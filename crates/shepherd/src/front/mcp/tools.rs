@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::actions::lane_check;
-use crate::agents::herd::{Address, Catalog, Herd, Parcel, Selection, requests};
+use crate::agents::herd::{Address, Catalog, Herd, Parcel, Selection, agents_in, requests};
 use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
 use crate::lane::project::Project;
@@ -176,7 +176,7 @@ fn for_both() -> Vec<Tool> {
             let timeout = request.timeout.map(|it| Duration::from_secs(it.get()));
             let context = call.context.within(timeout.or(Some(STATUS_TIME_LIMIT)));
             let project = Project::open(&context, &call.here.join(request.root.unwrap_or_default()))?;
-            let board = Board::for_display(&project, request.base.as_deref(), request.full)?;
+            let board = Board::for_display(&project, request.base.as_deref(), request.full)?.with_activity(agents_in);
             let lanes = board.statuses(&project.select(request.lane.as_deref())?, Detail::Everything);
             to_json(&status::Report::of(&board.overview(), project.repository(), &lanes))
         })

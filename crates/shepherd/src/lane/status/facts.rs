@@ -3,10 +3,11 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{GuardChange, LanePull, Notice, Scope, Stack, Target};
+use super::{GuardChange, LaneAgent, LanePull, Notice, Scope, Stack, Target};
 use crate::base::error::Error;
 use crate::base::git_path::GitPath;
 use crate::base::object_id::ObjectId;
+use crate::base::process::Process;
 use crate::base::refname::FullRef;
 use crate::git::Tip;
 use crate::inspect::{ChangeKind, Checked, Verdict};
@@ -53,6 +54,9 @@ pub(crate) struct Facts {
     pub lane_conflicts: Vec<LaneConflict>,
     /// Whether every other lane has been tried.
     pub knows_lane_conflicts: bool,
+    pub agents: Option<Vec<LaneAgent>>,
+    /// Those that are no part of an agent.
+    pub processes: Option<Vec<Process>>,
     pub notices: Vec<Notice>,
     /// What could not be found out, other than cleanliness.
     pub problems: Vec<Error>,
@@ -122,6 +126,8 @@ impl Facts {
             scope: Scope::Unknown,
             lane_conflicts: Vec::new(),
             knows_lane_conflicts: false,
+            agents: None,
+            processes: None,
             notices: Vec::new(),
             problems: Vec::new(),
         }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use super::activity::Activity;
 use super::facts::Checkout;
 use super::stack::Stacks;
 use super::{Facts, LaneStatus, Notice, Overview, Pulls, Scope, readiness};
@@ -40,6 +41,7 @@ pub(crate) struct Board<'a> {
     configs: Memo<Tip, Result<Arc<ProjectConfig>>>,
     pub(super) stacks: Stacks,
     pub(super) pulls: Pulls,
+    pub(super) activity: Option<Activity>,
     inspections: Memo<PathBuf, Arc<Inspection>>,
     histories: Memo<(PathBuf, ObjectId), Result<History>>,
     pub(super) stashes: OnceLock<Result<Vec<ReflogEntry>>>,
@@ -64,6 +66,7 @@ impl<'a> Board<'a> {
             configs: Memo::default(),
             stacks: Stacks::default(),
             pulls: Pulls::default(),
+            activity: None,
             inspections: Memo::default(),
             histories: Memo::default(),
             stashes: OnceLock::new(),
@@ -88,6 +91,8 @@ impl<'a> Board<'a> {
     }
 
     pub fn overview(&self) -> Overview {
+        // Now, beside the lanes, so that no row has to wait for this.
+        self.everyone();
         let base = self.base_named(None).ok();
         let branches = self.project.branches().ok();
         let fetched_at = branches.and_then(|it| self.project.store.fetched_at(it));
@@ -193,6 +198,8 @@ impl<'a> Board<'a> {
                 facts.needs_snapshot = needs.unwrap_or(true);
             }
             self.add_lane_conflicts(&mut facts);
+            facts.notices.extend(self.stray_edits(&facts));
+            self.add_activity(&mut facts);
             if readiness::decide(&facts).is_ready {
                 facts.target = target.map(|it| self.target_for(it));
             }

@@ -2,6 +2,7 @@
 //!
 //! [`Board`] gathers the [`Facts`], [`readiness`] decides, and `wording` finds the words.
 
+mod activity;
 mod bases;
 mod commits;
 mod facts;
@@ -14,11 +15,13 @@ mod readiness;
 mod report;
 mod scope;
 mod stack;
+mod stray;
 mod target;
 mod wording;
 
 use jiff::Timestamp;
 
+pub(crate) use activity::{LaneAgent, LaneTask};
 pub(crate) use facts::{Facts, LaneConflict, Operation};
 pub(crate) use gather::{Board, Detail};
 pub(crate) use guarded::GuardChange;

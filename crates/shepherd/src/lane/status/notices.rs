@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::stray::StrayEdit;
 use super::{Board, Facts, Operation};
 use crate::base::error::{Error, Result};
 use crate::base::git_path::GitPath;
@@ -29,6 +30,7 @@ pub(crate) enum Notice {
         paths: Vec<GitPath>,
         since: ObjectId,
     },
+    StrayEdit(Box<StrayEdit>),
     DamagedReceipt(Error),
     /// The ledger at this address is gone, and its copy stands in.
     LedgerMissing(Address),

@@ -298,7 +298,10 @@ fn save_work(facts: &Facts, may_be_hidden: bool) -> Action {
             && it.exact_path.split_name().1 == b".gitattributes"
     };
     let undoes_the_base = |notice: &Notice| matches!(notice, Notice::RevertsBase(it) if changes.iter().any(|change| it.paths.contains(&change.exact_path)));
-    if facts.is_shared_branch
+    if (facts.notices.iter()).any(|it| matches!(it, Notice::StrayEdit(_))) {
+        // Only a person can tell whether the edit should move. The details have the command.
+        return Action::ShowDetails(facts.lane.name.clone());
+    } else if facts.is_shared_branch
         || facts.is_base_of_others
         || facts.checkout.has_placeholder
         || facts.notices.iter().any(undoes_the_base)

@@ -6,10 +6,11 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
-use super::{LanePull, LaneStatus, Operation, Overview, Scope, Spelling};
+use super::{LaneAgent, LanePull, LaneStatus, Operation, Overview, Scope, Spelling};
 use crate::base::error::Diagnostic;
 use crate::base::git_path::GitPath;
 use crate::base::object_id::ObjectId;
+use crate::base::process::Process;
 use crate::base::refname::FullRef;
 use crate::base::text::display_path;
 use crate::inspect::{self, Change, Checked};
@@ -59,6 +60,10 @@ struct LaneReport<'a> {
     /// Whether `--pr` was given, and GitHub answered for this lane.
     pr_known: bool,
     incomplete: bool,
+    /// The herds' agents that were started in the lane.
+    agents: Option<&'a [LaneAgent]>,
+    /// The other processes whose current folder is in the lane.
+    processes: Option<&'a [Process]>,
     ready: bool,
     next: Option<String>,
     diagnostics: Vec<Diagnostic>,
@@ -121,6 +126,8 @@ impl Serialize for LaneStatus {
             pr: facts.pull.as_ref(),
             pr_known: facts.knows_pull,
             incomplete: lane.incomplete.is_some(),
+            agents: facts.agents.as_deref(),
+            processes: facts.processes.as_deref(),
             ready: self.readiness.is_ready,
             next: self.next(Spelling::Absolute),
             diagnostics: self.diagnostics(),

@@ -175,6 +175,7 @@ impl Notice {
     pub fn explain(&self, folder: &Path) -> Diagnostic {
         let (code, message, command) = match self {
             Self::SharedConfig { leak, file } => return leak.describe(file).into(),
+            Self::StrayEdit(stray) => return stray.explain(folder),
             Self::DamagedReceipt(problem) => return problem.into(),
             Self::TestsChanged { paths, since } => {
                 let shown = &paths[..paths.len().min(readiness::MAX_PATHS)];

@@ -18,6 +18,8 @@ pub(super) fn render(status: &LaneStatus, spelling: Spelling<'_>) -> String {
     if let Some(record) = &facts.lane.record {
         text += &fact("ledger", display_path(&record.address.ledger_path()));
     }
+    let activity = super::activity::lines(facts).into_iter();
+    text.extend(activity.map(|(label, value)| fact(label, value)));
     let problems = Diagnostic::abridge([facts.verdict.doubts(), &facts.problems].concat());
     if !problems.is_empty() {
         text += &heading("Problems", paint(BAD, problems.len()));

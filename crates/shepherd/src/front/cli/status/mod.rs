@@ -1,5 +1,6 @@
 //! `shepherd status`
 
+mod activity;
 mod cells;
 mod details;
 mod footer;
@@ -57,6 +58,7 @@ pub(super) fn run(context: &Context, args: Args) -> Result<Passed> {
     // Half of the time is kept for the local board.
     let pulls = (args.pr).then(|| look_up(&project, &lanes, args.timeout.map(|it| it / 2)));
     let board = board.with_pulls(pulls.unwrap_or_default());
+    let board = board.with_activity(crate::agents::herd::agents_in);
     let ready = Mutex::new(BTreeMap::new());
     let rows_so_far = || table::render_rows(lock(&ready).values());
     let (overview, statuses) =

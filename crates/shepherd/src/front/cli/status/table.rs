@@ -107,6 +107,8 @@ fn notes(status: &LaneStatus, spelling: Spelling<'_>) -> Vec<String> {
             notes.push(note("why:", PLAIN, &status.explain(obstacle).message));
         }
     }
+    let activity = super::activity::lines(facts).into_iter();
+    notes.extend(activity.map(|(label, text)| note(&format!("{label}:"), PLAIN, &text)));
     let mut notices = status.notices();
     notices.dedup_by_key(|it| it.code);
     notes.extend(
