@@ -2,6 +2,7 @@
 
 mod candidate;
 mod carrier;
+mod daily;
 mod herd;
 mod lane_check;
 mod lanes;

@@ -87,7 +87,7 @@ fn only_reads(fixture: &Fixture, call: &GitCall) -> bool {
         }
         "version" | "cat-file" | "diff-tree" | "log" | "rev-list" | "check-attr"
         | "check-ignore" | "diff-index" | "for-each-ref" | "ls-files" | "ls-tree"
-        | "merge-base" | "rev-parse" | "show-ref" | "status" => true,
+        | "merge-base" | "rev-parse" | "show-ref" | "status" | "var" => true,
         "apply" => has("--check"),
         "diff" => has("--no-index"),
         "config" => has("--get-regexp"),

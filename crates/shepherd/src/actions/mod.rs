@@ -1,5 +1,7 @@
 //! Things that are done to lanes: a typed request goes in, and a report comes out.
 
+pub(crate) mod compare;
+pub(crate) mod diff;
 pub(crate) mod land;
 pub mod lane_check;
 pub(crate) mod provision;

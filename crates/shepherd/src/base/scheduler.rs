@@ -148,6 +148,32 @@ impl<T: Send, Work: Fn(Vec<T>) + Sync> Queue<'_, T, Work> {
     }
 }
 
+/// Maps `items`, keeping their order, for work that waits for a child. The number of threads is
+/// then the user's, and not the scheduler's.
+pub(crate) fn in_jobs<'a, T: Sync, R: Send>(
+    jobs: NonZero<usize>,
+    items: &'a [T],
+    work: impl Fn(&'a T) -> R + Sync,
+) -> Vec<R> {
+    let (waiting, done) = (Mutex::new(items.iter().enumerate()), Mutex::new(Vec::new()));
+    let next = || lock(&waiting).next();
+    let drain = || {
+        while let Some((position, item)) = next() {
+            let result = work(item);
+            lock(&done).push((position, result));
+        }
+    };
+    thread::scope(|scope| {
+        for _ in 1..jobs.get().min(items.len()) {
+            let _ = thread::Builder::new().spawn_scoped(scope, drain);
+        }
+        drain();
+    });
+    let mut done = std::mem::take(&mut *lock(&done));
+    done.sort_by_key(|(position, _)| *position);
+    done.into_iter().map(|(_, result)| result).collect()
+}
+
 /// Runs both closures at once.
 pub(crate) fn both<A: Send, B>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B) -> (A, B) {
     thread::scope(|scope| {

@@ -1,6 +1,7 @@
 //! The ways in. Each builds a context, parses, calls and renders, and decides nothing.
 
 pub(crate) mod cli;
+mod failure;
 pub(crate) mod hook;
 #[cfg(feature = "internals")]
 #[doc(hidden)]

@@ -4,6 +4,8 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
+use crate::actions::compare;
+use crate::actions::diff;
 use crate::actions::land;
 use crate::actions::lane_check;
 use crate::actions::provision;
@@ -29,7 +31,10 @@ const REPORTS: &[(&str, Describe)] = &[
     ("carrier", carrier::Report::json_schema),
     ("ci-candidate", candidate::Report::json_schema),
     ("commands", provision::Commands::json_schema),
+    ("compare", compare::Comparison::json_schema),
+    ("diff", diff::Report::json_schema),
     ("doctor", doctor::Report::json_schema),
+    ("error", super::failure::Failure::json_schema),
     ("handoff", handoff::Handoff::json_schema),
     ("herd-agents", of_herd::<herd::Catalog>),
     ("herd-approve", of_herd::<herd::Entry>),

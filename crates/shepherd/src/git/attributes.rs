@@ -72,10 +72,20 @@ impl Repository {
 
     /// Those of `paths` that an ignore rule covers.
     pub fn ignored_among(&self, paths: &[PathBuf]) -> Result<HashSet<PathBuf>> {
+        self.check_ignore(paths, Some("--no-index"))
+    }
+
+    /// The same, less those that are tracked or hold a tracked file.
+    pub fn untracked_and_ignored_among(&self, paths: &[PathBuf]) -> Result<HashSet<PathBuf>> {
+        self.check_ignore(paths, None)
+    }
+
+    fn check_ignore(&self, paths: &[PathBuf], flag: Option<&str>) -> Result<HashSet<PathBuf>> {
         // The prefix keeps a leading colon from being read as pathspec magic.
         let prefixed = |path: &PathBuf| [b"./", path.as_os_str().as_bytes()].concat();
         self.literal("check-ignore")
-            .args(["--stdin", "-z", "--no-index"])
+            .args(["--stdin", "-z"])
+            .args(flag)
             .records(paths.iter().map(prefixed))
             .list(|echo| {
                 let path = echo.strip_prefix(b"./").ok_or(Malformed)?;

@@ -139,7 +139,7 @@ impl Repository {
     }
 }
 
-fn is_false(value: &[u8]) -> bool {
+pub(super) fn is_false(value: &[u8]) -> bool {
     let spellings = ["", "0", "false", "no", "off"];
     spellings
         .iter()

@@ -7,6 +7,7 @@ pub(crate) mod project;
 pub(crate) mod records;
 pub(crate) mod settings;
 pub(crate) mod status;
+pub(crate) mod watch;
 
 #[cfg(test)]
 mod tests;

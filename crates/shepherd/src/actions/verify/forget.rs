@@ -20,7 +20,7 @@ pub(crate) struct Forgotten {
 
 /// `check` is a name, or the command of an unnamed check.
 pub(crate) fn forget(project: &Project, lane: Option<&str>, check: &str) -> Result<Forgotten> {
-    let (lane, board) = (super::chosen(project, lane)?, Board::new(project, None));
+    let (lane, board) = (project.named_or_current(lane)?, Board::new(project, None));
     let config = board.config(&board.target_of(lane)?)?;
     let stored = Receipts::of(&project.context().home()?, &project.open_lane(lane)?);
     let required = Error::new(

@@ -14,6 +14,7 @@ pub(crate) use forget::{Forgotten, forget};
 pub(crate) use round::{LaneRound, Round};
 use schemars::JsonSchema;
 use serde::Serialize;
+pub(super) use suggest::no_checks;
 
 use crate::base::error::{Code, Error, Result};
 use crate::base::git_path::GitPath;
@@ -82,7 +83,10 @@ pub(crate) fn verify(
     request: &Request<'_>,
     output: Sink<'_>,
 ) -> Result<Verified> {
-    let (lane, board) = (chosen(project, request.lane)?, Board::new(project, None));
+    let (lane, board) = (
+        project.named_or_current(request.lane)?,
+        Board::new(project, None),
+    );
     let check: Id = request.check.unwrap_or(DEFAULT_CHECK).parse()?;
     let inside = project.here.strip_prefix(lane.path()).ok();
     let inside = inside
@@ -98,17 +102,6 @@ pub(crate) fn verify(
         trial: request.trial,
     };
     job.run(project, &board, output)
-}
-
-fn chosen<'a>(project: &'a Project, name: Option<&str>) -> Result<&'a Lane> {
-    match name {
-        Some(name) => project.find(name),
-        None if project.around(&project.here).is_none() && project.main().is_none() => {
-            let message = "is in no lane; enter one, or name one with --lane";
-            Err(Error::new(Code::NotAWorktree, message).at(&project.here))
-        }
-        None => project.current(),
-    }
 }
 
 fn required_command(board: &Board<'_>, lane: &Lane, check: &Id) -> Result<Vec<String>> {

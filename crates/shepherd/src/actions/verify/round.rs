@@ -1,7 +1,6 @@
 //! Runs the required checks, in one lane or in all that need them.
 
 use std::num::NonZero;
-use std::sync::Mutex;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -9,7 +8,7 @@ use serde::Serialize;
 use super::{Job, Verified, suggest};
 use crate::base::error::{Code, Error, Result};
 use crate::base::process::Sink;
-use crate::base::scheduler::lock;
+use crate::base::scheduler::in_jobs;
 use crate::base::text::name_of;
 use crate::lane::evidence::{Check, CheckState, Outcome, TrialKind};
 use crate::lane::project::Project;
@@ -41,7 +40,7 @@ impl Round {
         output: Sink<'_>,
         see: &dyn Fn(&Verified),
     ) -> Result<Self> {
-        let (lane, board) = (super::chosen(project, name)?, Board::new(project, None));
+        let (lane, board) = (project.named_or_current(name)?, Board::new(project, None));
         let target = board.target_of(lane)?;
         if board.config(&target)?.checks.is_empty() {
             return Err(suggest::no_checks(lane, target.newest().name.short()));
@@ -72,30 +71,15 @@ impl Round {
         }
         rows.retain(|it| needs_checks(&it.facts));
 
-        let (waiting, done) = (Mutex::new(rows.iter().enumerate()), Mutex::new(Vec::new()));
-        let next = || lock(&waiting).next();
-        let work = || {
-            while let Some((position, row)) = next() {
-                let quiet = &mut |_, _: &[u8]| Ok(());
-                let round = run_lane(project, &board, &row.facts, None, false, quiet, &|_| ());
-                if project.context().cancel().check().is_err() {
-                    return;
-                }
-                see(&round);
-                lock(&done).push((position, round));
-            }
-        };
-        // These threads wait for children, so their number is the user's and not the scheduler's.
-        std::thread::scope(|scope| {
-            for _ in 1..jobs.get().min(rows.len()) {
-                let _ = std::thread::Builder::new().spawn_scoped(scope, work);
-            }
-            work();
+        let rounds = in_jobs(jobs, &rows, |row| {
+            project.context().cancel().check()?;
+            let quiet = &mut |_, _: &[u8]| Ok(());
+            let round = run_lane(project, &board, &row.facts, None, false, quiet, &|_| ());
+            project.context().cancel().check()?;
+            see(&round);
+            Ok(round)
         });
-        project.context().cancel().check()?;
-        let mut done = std::mem::take(&mut *lock(&done));
-        done.sort_by_key(|(position, _)| *position);
-        Ok(Self::of(done.into_iter().map(|(_, it)| it).collect()))
+        rounds.into_iter().collect::<Result<_>>().map(Self::of)
     }
 
     fn of(lanes: Vec<LaneRound>) -> Self {

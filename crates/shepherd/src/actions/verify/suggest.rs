@@ -32,7 +32,7 @@ const SIGNS: [(&str, &str, &str); 20] = [
     ("test.sh", "", "sh test.sh"),
 ];
 
-pub(super) fn no_checks(lane: &Lane, base: &str) -> Error {
+pub(in crate::actions) fn no_checks(lane: &Lane, base: &str) -> Error {
     let guess = guess(lane.path());
     let words = Vec::from_iter(guess.unwrap_or("COMMAND").split(' '));
     let seems = guess.map(|it| format!(" (the project seems to use `{it}`)"));

@@ -9,7 +9,7 @@ use crate::base::object_id::ObjectId;
 use crate::base::process::{Sink, describe_exit};
 use crate::base::text::first_few;
 use crate::git::{Diff, Edits, advice};
-use crate::lane::evidence::{Content, Guards, Trial, TrialKind, is_test};
+use crate::lane::evidence::{Content, Trial, TrialKind};
 use crate::lane::project::Project;
 use crate::lane::status::{Board, Detail};
 
@@ -26,17 +26,8 @@ pub(super) fn run(
     let fork = fork(board, job, kind)?;
 
     let config = board.config(&board.target_of(job.lane)?)?;
-    let required = config.checks.iter();
-    let required =
-        Vec::from_iter(required.filter(|it| it.is_run_as(&job.check, &job.command, &job.folder)));
-    let named = Guards::new(&[], &job.command)?;
-    let is_chosen = |path: &GitPath| {
-        let from_folder = path.as_path().strip_prefix(&job.folder).ok();
-        is_test(path)
-            || named.cover(&from_folder.map_or(path.clone(), GitPath::from))
-            || required.iter().any(|it| it.guards.cover(path))
-    };
-    let tests = swapped(kind, &simulation.diff(fork, ours)?, is_chosen);
+    let files = config.test_files(&job.check, &job.command, &job.folder)?;
+    let tests = swapped(kind, &simulation.diff(fork, ours)?, |it| files.include(it));
     let code = match kind {
         TrialKind::BaseTests => ours,
         TrialKind::FailsOnBase => fork,

@@ -7,6 +7,7 @@ mod folder;
 mod lock;
 mod replace;
 mod sync;
+mod watch;
 
 use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind, Read};
@@ -24,6 +25,7 @@ pub(crate) use folder::{Folder, symlink_refused};
 pub(crate) use lock::Lock;
 pub(crate) use replace::{read_json, replace, replace_json};
 pub(crate) use sync::{sync_filesystem, sync_paths};
+pub(crate) use watch::{Event, FolderWatch};
 
 use crate::base::error::{Code, Error, Result};
 use crate::base::text::MIB;

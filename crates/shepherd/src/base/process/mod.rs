@@ -5,6 +5,7 @@ mod child;
 mod foreground;
 mod jail;
 mod others;
+mod pager;
 mod timestamps;
 mod tool;
 mod user_command;
@@ -16,6 +17,7 @@ pub(crate) use child::{Child, Exit, Input, Launch, Stream};
 pub(crate) use foreground::Foreground;
 pub(crate) use jail::{Backing, JailRules, NotStarted, Redirect, has_mount_namespaces};
 pub(crate) use others::{Process, only_reads, readers_of_our_output, working_in};
+pub(crate) use pager::Pager;
 pub(crate) use timestamps::with_timestamps_frozen;
 pub(crate) use tool::{Captured, Tool};
 pub(crate) use user_command::{

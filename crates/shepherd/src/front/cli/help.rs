@@ -7,7 +7,10 @@ use clap::Command;
 const STAGES: [(&str, &[&str]); 6] = [
     ("Start", &["init", "lane", "worktree", "settings"]),
     ("Work", &["herd", "mcp", "task", "snapshot"]),
-    ("Verify", &["status", "lane-check", "verify"]),
+    (
+        "Verify",
+        &["status", "lane-check", "diff", "verify", "compare"],
+    ),
     (
         "Hand over",
         &["handoff", "pr", "apply", "land", "ci-candidate", "sweep"],

@@ -3,6 +3,8 @@
 mod candidate;
 mod carrier;
 mod common;
+mod compare;
+mod diff;
 mod handoff;
 mod help;
 mod herd;
@@ -10,6 +12,7 @@ mod hook;
 mod land;
 mod lane_check;
 mod output;
+mod paged;
 mod pr;
 mod progress;
 mod records;
@@ -20,6 +23,7 @@ mod snapshot;
 mod status;
 mod sweep;
 mod task;
+mod terminal;
 mod verify;
 mod worktree;
 
@@ -30,6 +34,7 @@ use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::fmt::time::uptime;
 use tracing_subscriber::layer::SubscriberExt;
 
+use super::failure::Failure;
 use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
 use crate::base::process;
@@ -64,7 +69,9 @@ enum Command {
     Snapshot(snapshot::Command),
     Status(status::Args),
     LaneCheck(lane_check::Args),
+    Diff(diff::Args),
     Verify(verify::Args),
+    Compare(compare::Args),
     Handoff(handoff::Args),
     #[command(subcommand)]
     Pr(pr::Command),
@@ -87,6 +94,7 @@ type Passed = bool;
 /// Runs the `shepherd` command with this process's arguments.
 pub fn run_command_line() -> ExitCode {
     let matches = help::grouped(Cli::command()).try_get_matches();
+    let wants_json = matches.as_ref().is_ok_and(has_json_flag);
     let command = match matches.and_then(|it| Cli::from_arg_matches(&it)) {
         Ok(Cli { command }) => command,
         // To a host, the exit status of wrong usage would mean "block the agent".
@@ -103,12 +111,18 @@ pub fn run_command_line() -> ExitCode {
         .and_then(|()| run(&context, command));
     let status = outcome.map(|passed| u8::from(!passed)).unwrap_or_else(|problem| {
         tracing::debug!(cause = ?std::error::Error::source(&problem), "failed with {:?}", problem.code);
-        output::note(&render::error(&problem));
+        let as_json = wants_json.then(|| output::json_line(&Failure::of(&problem)).ok());
+        output::note(&as_json.flatten().unwrap_or_else(|| render::error(&problem)));
         // Where the project gives no command, `verify` lacks an argument, which is wrong usage.
         if problem.code == Code::NoChecks { 2 } else { 1 }
     });
     process::exit_if_signalled();
     ExitCode::from(status)
+}
+
+fn has_json_flag(matches: &clap::ArgMatches) -> bool {
+    matches!(matches.try_get_one("json"), Ok(Some(true)))
+        || (matches.subcommand()).is_some_and(|(_, inner)| has_json_flag(inner))
 }
 
 /// `SHEPHERD_LOG` names a level, such as `debug`.
@@ -143,6 +157,8 @@ fn run(context: &Context, command: Command) -> Result<Passed> {
         Command::Sweep(args) => sweep::run(context, args),
         Command::Status(args) => status::run(context, args),
         Command::LaneCheck(args) => lane_check::run(context, args),
+        Command::Diff(args) => diff::run(context, args),
+        Command::Compare(args) => compare::run(context, args),
         Command::Verify(args) => verify::run(context, args),
         Command::Pr(command) => pr::run(context, command),
         Command::Apply(command) => pr::apply::run(context, command),

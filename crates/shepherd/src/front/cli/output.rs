@@ -12,7 +12,15 @@ pub(super) fn json(report: &impl Serialize) -> Result<()> {
 }
 
 pub(super) fn json_text(report: &impl Serialize) -> Result<String> {
-    let text = serde_json::to_string_pretty(report).map_err(Error::not_json)?;
+    tame_json(serde_json::to_string_pretty(report))
+}
+
+pub(super) fn json_line(report: &impl Serialize) -> Result<String> {
+    tame_json(serde_json::to_string(report))
+}
+
+fn tame_json(text: serde_json::Result<String>) -> Result<String> {
+    let text = text.map_err(Error::not_json)?;
     let mut line = String::with_capacity(text.len() + 1);
     for c in text.chars() {
         // JSON allows these characters raw inside strings, but a terminal would take them as
@@ -75,6 +83,6 @@ fn deliver(mut stream: impl Write, text: impl AsRef<[u8]>) -> Result<()> {
     }
 }
 
-fn unwritable(error: io::Error) -> Error {
+pub(super) fn unwritable(error: io::Error) -> Error {
     Error::new(Code::Io, format!("cannot write to stdout: {error}"))
 }

@@ -17,6 +17,8 @@ pub(super) const HEADING: Style = Style::new().bold();
 pub(super) const QUIET: Style = Style::new().dimmed();
 pub(super) const PLAIN: Style = Style::new();
 
+pub(super) type Cell = (Style, String);
+
 pub(super) fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{}{style:#}", escape_controls(&text.to_string()))
 }
@@ -65,24 +67,31 @@ pub(super) fn columns<const N: usize>(
     headings: [&str; N],
     rows: impl Iterator<Item = [String; N]>,
 ) -> String {
-    let rows = rows.map(|row| row.map(|cell| escape_controls(&cell)));
-    let rows: Vec<_> = std::iter::once(headings.map(str::to_owned))
-        .chain(rows)
-        .collect();
-    let widths: [usize; N] = std::array::from_fn(|column| {
+    let headings = Vec::from(headings.map(|it| (HEADING, it.to_owned())));
+    let rows = rows.map(|row| Vec::from(row.map(|it| (PLAIN, it))));
+    grid([headings].into_iter().chain(rows))
+}
+
+/// Rows of cells, in columns that are as wide as their text.
+pub(super) fn grid(rows: impl Iterator<Item = Vec<Cell>>) -> String {
+    let rows = Vec::from_iter(rows);
+    let width_of = |(_, text): &Cell| escape_controls(text).width();
+    let width = |column| {
         rows.iter()
-            .map(|row| row[column].width())
+            .filter_map(|row| row.get(column))
+            .map(width_of)
             .max()
-            .unwrap_or(0)
-    });
-    let show = |(position, row): (usize, &[String; N])| {
-        let pad = |(cell, width): (&String, usize)| {
-            format!("{cell}{}", " ".repeat(width + 2 - cell.width()))
-        };
-        let line: String = row.iter().zip(widths).map(pad).collect();
-        paint(if position == 0 { HEADING } else { PLAIN }, line.trim_end()) + "\n"
     };
-    rows.iter().enumerate().map(show).collect()
+    let widths = Vec::from_iter((0..).map_while(width));
+    let show = |row: &Vec<Cell>| {
+        let pad = |(cell, width): (&Cell, &usize)| match cell.1.is_empty() {
+            true => " ".repeat(width + 2),
+            false => paint(cell.0, &cell.1) + &" ".repeat(width + 2 - width_of(cell)),
+        };
+        let line: String = row.iter().zip(&widths).map(pad).collect();
+        format!("{}\n", line.trim_end())
+    };
+    rows.iter().map(show).collect()
 }
 
 /// A command that several problems in a row share is shown once, after the last of those problems.

@@ -38,6 +38,8 @@ pub(crate) struct Check {
     /// What ran, or what the project requires.
     pub command: Option<Vec<String>>,
     pub log: Option<PathBuf>,
+    /// How long the run in `log` took.
+    pub duration_ms: Option<u64>,
     /// The paths that made it stale. `None` if they cannot be named.
     pub changed_since: Option<Vec<GitPath>>,
     /// The result of `verify --base-tests`.
@@ -215,6 +217,10 @@ fn stand(name: &Id, runs: &[&Receipt], now: Option<&Content>, details: &Details<
         state,
         command: described.map(|it| it.command.clone()),
         log: shown.map(details.log),
+        duration_ms: shown.and_then(|it| {
+            let time = it.finished.duration_since(it.started);
+            time.as_millis().try_into().ok()
+        }),
         changed_since: match state {
             CheckState::Stale => shown.and_then(details.changed_since),
             _ => Some(Vec::new()),

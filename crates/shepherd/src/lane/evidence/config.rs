@@ -5,7 +5,7 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::guards::Guards;
+use super::guards::{Guards, TestFiles};
 use super::receipt::Receipt;
 use crate::base::error::{Code, Error, Result};
 use crate::base::fs;
@@ -86,6 +86,17 @@ impl ProjectConfig {
 
     pub fn check(&self, name: &str) -> Option<&RequiredCheck> {
         self.checks.iter().find(|it| it.name.as_str() == name)
+    }
+
+    /// The tests of the check `name`, when run as `command` in `folder`.
+    pub fn test_files<'a>(
+        &'a self,
+        name: &Id,
+        command: &[String],
+        folder: &'a Path,
+    ) -> Result<TestFiles<'a>> {
+        let required = (self.checks.iter()).filter(|it| it.is_run_as(name, command, folder));
+        TestFiles::new(command, folder, required.map(|it| &it.guards).collect())
     }
 
     pub fn requires(&self, receipt: &Receipt) -> bool {

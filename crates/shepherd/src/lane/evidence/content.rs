@@ -157,7 +157,7 @@ impl Content {
 }
 
 /// What `git add --all` would make of each changed path of one repository.
-fn hash_changes(repo: &Repository, changes: &[&Change]) -> Result<Edits> {
+pub(crate) fn hash_changes(repo: &Repository, changes: &[&Change]) -> Result<Edits> {
     let mut edits: Edits = changes.iter().map(|it| (it.inner_path(), None)).collect();
     if edits.is_empty() {
         return Ok(edits);

@@ -1,6 +1,7 @@
 //! Which files are tests, and which decide what a check means.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use crate::base::error::Result;
 use crate::base::git_path::GitPath;
@@ -56,6 +57,32 @@ impl Guards {
 
     pub fn cover(&self, path: &GitPath) -> bool {
         self.named.contains(path) || self.globs.allows(path)
+    }
+}
+
+/// The files that count as tests when one side's tests are run on another's code.
+pub(crate) struct TestFiles<'a> {
+    named: Guards,
+    /// Where the command runs, relative to the lane.
+    folder: &'a Path,
+    guarded: Vec<&'a Guards>,
+}
+
+impl<'a> TestFiles<'a> {
+    /// `guarded` are the guards of the required checks that `command` stands for.
+    pub fn new(command: &[String], folder: &'a Path, guarded: Vec<&'a Guards>) -> Result<Self> {
+        Ok(Self {
+            named: Guards::new(&[], command)?,
+            folder,
+            guarded,
+        })
+    }
+
+    pub fn include(&self, path: &GitPath) -> bool {
+        let from_folder = path.as_path().strip_prefix(self.folder).ok();
+        is_test(path)
+            || (self.named).cover(&from_folder.map_or(path.clone(), GitPath::from))
+            || self.guarded.iter().any(|it| it.cover(path))
     }
 }
 

@@ -12,7 +12,7 @@ mod tree;
 
 pub(crate) use assess::{Check, CheckState, Evidence};
 pub(crate) use config::{CONFIG, Method, ProjectConfig, RequiredCheck};
-pub(crate) use content::Content;
-pub(crate) use guards::{Guards, is_test};
+pub(crate) use content::{Content, hash_changes};
+pub(crate) use guards::is_test;
 pub(crate) use receipt::{DEFAULT_CHECK, Outcome, Receipt, Schema, Trial, TrialKind};
 pub(crate) use receipts::{Receipts, store};

@@ -137,6 +137,17 @@ impl Project {
         Err(no_such_lane(message))
     }
 
+    pub fn named_or_current(&self, name: Option<&str>) -> Result<&Lane> {
+        match name {
+            Some(name) => self.find(name),
+            None if self.around(&self.here).is_none() && self.main().is_none() => {
+                let message = "is in no lane; enter one, or name one";
+                Err(Error::new(Code::NotAWorktree, message).at(&self.here))
+            }
+            None => self.current(),
+        }
+    }
+
     pub fn lane_at(&self, path: &Path) -> Result<&Lane> {
         let lane = self.lanes.iter().find(|it| it.path() == path);
         lane.ok_or_else(|| no_such_lane("is no longer a worktree".into()).at(path))

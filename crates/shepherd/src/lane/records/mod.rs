@@ -90,6 +90,11 @@ impl Address {
     }
 }
 
+/// The folder that holds the batches under `root`.
+pub(crate) fn workspace_in(root: &Path) -> PathBuf {
+    root.join(WORKSPACE.join("/"))
+}
+
 /// Every ledger under `root`.
 pub(crate) fn read_all(root: &Path) -> Result<Vec<Record>> {
     let ids_in = |folder: &Path| -> Result<Vec<Id>> {
@@ -98,7 +103,7 @@ pub(crate) fn read_all(root: &Path) -> Result<Vec<Record>> {
             .filter_map(|it| it.file_name()?.to_str()?.parse().ok())
             .collect())
     };
-    let batches = root.join(WORKSPACE.join("/"));
+    let batches = workspace_in(root);
     let mut records = Vec::new();
     for batch in ids_in(&batches)? {
         for name in ids_in(&batches.join(batch.as_str()).join(LANES))? {

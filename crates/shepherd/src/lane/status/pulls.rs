@@ -14,7 +14,7 @@ use crate::lane::history::{History, Standing};
 use crate::lane::project::Lane;
 
 /// What a forge has said of the lanes' branches. The default is that it was not asked.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Pulls {
     /// By the lane's folder: the pull requests with its branch's name, newest first. Nothing is
     /// known of a lane that is not here.

@@ -2,12 +2,10 @@
 
 use anstyle::Style;
 
-use crate::front::cli::render::{BAD, GOOD, NOTABLE, PLAIN, QUIET};
+use crate::front::cli::render::{BAD, Cell, GOOD, NOTABLE, PLAIN, QUIET};
 use crate::inspect::Change;
 use crate::lane::evidence::{Check, CheckState};
 use crate::lane::status::{Facts, Scope};
-
-pub(super) type Cell = (Style, String);
 
 fn cell(style: Style, text: &str) -> Cell {
     (style, text.to_owned())
@@ -41,7 +39,7 @@ pub(super) fn commits(facts: &Facts) -> Cell {
     }
 }
 
-pub(super) fn check_state(state: CheckState) -> Cell {
+pub(in crate::front::cli) fn check_state(state: CheckState) -> Cell {
     match state {
         CheckState::Passed => cell(GOOD, "passed"),
         CheckState::None => cell(QUIET, "none"),

@@ -6,10 +6,13 @@ mod details;
 mod footer;
 mod pull;
 mod table;
+mod watch;
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::time::Duration;
+
+pub(super) use cells::check_state;
 
 use super::common::{Common, parse_seconds};
 use super::{Passed, output, progress, render};
@@ -17,12 +20,14 @@ use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::scheduler::{self, lock};
 use crate::forge::pr::lanes::{Proposal, look_up};
-use crate::lane::status::{Board, Detail, Report, Spelling};
+use crate::lane::project::Project;
+use crate::lane::status::{Board, Detail, LaneStatus, Overview, Pulls, Report, Spelling};
 
 const EXAMPLES: &str = "\
 Examples:
   shepherd status
   shepherd status --pr
+  shepherd status --watch
   shepherd status lane/parser --base release";
 
 /// Show every worktree's work, checks, scope and conflicts
@@ -43,6 +48,9 @@ pub(super) struct Args {
     /// Add each lane's pull request, through gh. Without this, nothing uses the network
     #[arg(long)]
     pr: bool,
+    /// Keep the board on the screen, and redraw it when something changes
+    #[arg(long)]
+    watch: bool,
     /// Give up after this long, and show the unfinished lanes as unknown
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     timeout: Option<Duration>,
@@ -50,19 +58,49 @@ pub(super) struct Args {
     common: Common,
 }
 
+/// One board, ready to be shown.
+struct Shown {
+    project: Project,
+    overview: Overview,
+    statuses: Vec<LaneStatus>,
+    is_one_lane: bool,
+}
+
 pub(super) fn run(context: &Context, args: Args) -> Result<Passed> {
+    if args.watch {
+        // Ctrl-C is how a watch ends.
+        let ended = watch::run(context, &args);
+        return ended
+            .or_else(|it| it.is_cancellation().then_some(()).ok_or(it))
+            .map(|()| true);
+    }
     let project = args.common.project(&context.within(args.timeout))?;
+    let shown = gather(project, &args, &mut None)?;
+    context.cancel().check()?;
+    output::note(&shown.warning());
+    match args.common.json {
+        true => output::json(&shown.report())?,
+        false => output::styled(&shown.text(context))?,
+    }
+    Ok(true)
+}
+
+/// GitHub is asked only if there are no `pulls` from an earlier board.
+fn gather(project: Project, args: &Args, pulls: &mut Option<Pulls>) -> Result<Shown> {
     let lanes = project.select(args.lane.as_deref())?;
     let spelling = Spelling::From(&project.here);
     let board = Board::for_display(&project, args.base.as_deref(), args.full)?;
-    // Half of the time is kept for the local board.
-    let pulls = (args.pr).then(|| look_up(&project, &lanes, args.timeout.map(|it| it / 2)));
-    let board = board.with_pulls(pulls.unwrap_or_default());
+    if args.pr && pulls.is_none() {
+        // Half of the time is kept for the local board.
+        *pulls = Some(look_up(&project, &lanes, args.timeout.map(|it| it / 2)));
+    }
+    let board = board.with_pulls(pulls.clone().unwrap_or_default());
     let board = board.with_activity(crate::agents::herd::agents_in);
+    let is_quiet = args.common.json || args.watch;
     let ready = Mutex::new(BTreeMap::new());
     let rows_so_far = || table::render_rows(lock(&ready).values());
     let (overview, statuses) =
-        progress::with_preview(context, args.common.json, rows_so_far, || {
+        progress::with_preview(project.context(), is_quiet, rows_so_far, || {
             let show = |position, status: &_| {
                 drop(lock(&ready).insert(position, table::cells_of(status, spelling)))
             };
@@ -71,20 +109,35 @@ pub(super) fn run(context: &Context, args: Args) -> Result<Passed> {
                 || board.stream(&lanes, Detail::Everything, show),
             )
         });
-    context.cancel().check()?;
-    output::note(&render::list(overview.warning.as_slice(), render::warning));
-    if args.common.json {
-        output::json(&Report::of(&overview, project.repository(), &statuses))?;
-        return Ok(true);
+    drop(board);
+    Ok(Shown {
+        project,
+        overview,
+        statuses,
+        is_one_lane: args.lane.is_some(),
+    })
+}
+
+impl Shown {
+    fn report(&self) -> Report<'_> {
+        Report::of(&self.overview, self.project.repository(), &self.statuses)
     }
-    let text = match (&statuses[..], args.lane) {
-        ([status], Some(_)) => {
-            let proposal = Proposal::of(&project, status, spelling);
-            details::render(status, spelling) + &pull::details(status.facts.pull.as_ref(), proposal)
-        }
-        _ => table::render(&statuses, spelling),
-    };
-    let footer = footer::render(&overview, &spelling.of(project.repository()), context.now());
-    output::styled(&(text + &footer))?;
-    Ok(true)
+
+    fn warning(&self) -> String {
+        render::list(self.overview.warning.as_slice(), render::warning)
+    }
+
+    fn text(&self, context: &Context) -> String {
+        let spelling = Spelling::From(&self.project.here);
+        let text = match &self.statuses[..] {
+            [status] if self.is_one_lane => {
+                let proposal = Proposal::of(&self.project, status, spelling);
+                details::render(status, spelling)
+                    + &pull::details(status.facts.pull.as_ref(), proposal)
+            }
+            statuses => table::render(statuses, spelling),
+        };
+        let repository = spelling.of(self.project.repository());
+        text + &footer::render(&self.overview, &repository, context.now())
+    }
 }

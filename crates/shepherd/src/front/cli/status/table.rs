@@ -2,9 +2,9 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::cells::{self, Cell};
+use super::cells;
 use crate::base::text::{ShellCommand, display_path, escape_controls};
-use crate::front::cli::render::{self, HEADING, NOTABLE, PLAIN, QUIET, paint, shorten};
+use crate::front::cli::render::{self, Cell, HEADING, NOTABLE, PLAIN, QUIET, paint, shorten};
 use crate::lane::evidence::CheckState;
 use crate::lane::status::{LaneStatus, Obstacle, Spelling};
 
