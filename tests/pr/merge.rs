@@ -15,17 +15,29 @@ fn printed(hub: &Hub, flags: &[&str]) -> String {
     ran.stdout
 }
 
+fn linear() -> Value {
+    json!({ "type": "REQUIRED_LINEAR_HISTORY" })
+}
+
+fn only(methods: &[&str]) -> Value {
+    json!({ "type": "PULL_REQUEST", "parameters": { "__typename": "PullRequestParameters", "allowedMergeMethods": methods } })
+}
+
 needs_gh!(
     #[rstest]
-    #[case::at_once(json!({}), "mergePullRequest:SQUASH PR_7")]
-    #[case::once_its_checks_pass(json!({ "mergeStateStatus": "BLOCKED", "checks": [job("a", "QUEUED", 1)] }), "enablePullRequestAutoMerge:SQUASH PR_7")]
-    fn the_real_gh_accepts_the_pinned_command(#[case] pull: Value, #[case] change: &str) {
+    #[case::at_once(json!({}), "", "mergePullRequest:SQUASH PR_7")]
+    #[case::once_its_checks_pass(json!({ "mergeStateStatus": "BLOCKED", "checks": [job("a", "QUEUED", 1)] }), " --auto", "enablePullRequestAutoMerge:SQUASH PR_7")]
+    fn the_real_gh_accepts_the_pinned_command(
+        #[case] pull: Value,
+        #[case] auto: &str,
+        #[case] change: &str,
+    ) {
         let hub = Hub::new();
         let command = printed(hub.pull(pull), &[]);
         assert_eq!(
             command,
             format!(
-                "gh pr merge 7 --repo acme/app --match-head-commit {} --auto --squash\n",
+                "gh pr merge 7 --repo acme/app --match-head-commit {}{auto} --squash\n",
                 hub.base()
             )
         );
@@ -62,6 +74,81 @@ needs_gh!(
         assert_eq!(
             (ran.code, &hub.state()["changes"]),
             (0, &json!([change])),
+            "{ran:?}"
+        );
+    }
+
+    /// The base moves, a writer pushes, and the rules are met again.
+    #[rstest]
+    #[case::mergeable("CLEAN", true, false)]
+    #[case::blocked("BLOCKED", true, true)]
+    #[case::blocked_without_auto_merge("BLOCKED", false, false)]
+    fn a_later_push_is_merged_only_after_a_warning(
+        #[case] state: &str,
+        #[case] allows_auto: bool,
+        #[case] is_merged: bool,
+    ) {
+        let hub = Hub::new();
+        hub.set("repository", json!({ "autoMergeAllowed": allows_auto }));
+        let ran = hub
+            .pull(json!({ "mergeStateStatus": state }))
+            .shepherd(&["pr", "merge"]);
+        assert_eq!(ran.code, 0, "{ran:?}");
+        assert_eq!(ran.stderr.contains("a later push"), is_merged, "{ran:?}");
+        let followed = hub
+            .pull(json!({ "mergeStateStatus": "BEHIND" }))
+            .shell(&ran.stdout);
+        assert_eq!(followed.code == 0, is_merged, "{followed:?}");
+        let (next, pushed) = (
+            hub.state()["requests"].as_array().unwrap().len(),
+            "1".repeat(40),
+        );
+        let push = json!({ "set": { "headRefOid": pushed, "mergeStateStatus": "CLEAN" } });
+        let status = hub
+            .set("script", json!({ next.to_string(): push }))
+            .status();
+        assert_eq!(status["state"] == "merged", is_merged);
+    }
+
+    #[rstest]
+    #[case::no_rule(json!({ "rules": [{ "type": "DELETION" }] }), &[], Ok("MERGE"))]
+    #[case::protected(json!({ "refUpdateRule": { "requiresLinearHistory": true } }), &[], Ok("SQUASH"))]
+    #[case::linear(json!({ "rules": [linear()] }), &[], Ok("SQUASH"))]
+    #[case::two_rulesets(json!({ "rules": [only(&["MERGE", "REBASE"]), only(&["SQUASH", "REBASE"])] }), &[], Ok("REBASE"))]
+    #[case::forbidden(json!({ "rules": [linear()] }), &["--method", "merge"], Err("linear history, which leaves only these methods: squash, rebase"))]
+    #[case::none_left(json!({ "rules": [linear(), only(&["MERGE"])] }), &[], Err("leaves no method"))]
+    fn the_method_is_one_that_the_branch_allows(
+        #[case] base: Value,
+        #[case] flags: &[&str],
+        #[case] expected: Result<&str, &str>,
+    ) {
+        let hub = Hub::new();
+        hub.set("repository", json!({ "mergeCommitAllowed": true }));
+        let ran = hub
+            .pull(json!({ "baseRef": base }))
+            .shepherd(&[&["pr", "merge"], flags].concat());
+        match expected {
+            Err(reason) => ran.assert_refused(reason),
+            Ok(method) => {
+                assert_eq!((&*ran.stderr, hub.shell(&ran.stdout).code), ("", 0));
+                assert_eq!(
+                    hub.state()["changes"],
+                    json!([format!("mergePullRequest:{method} PR_7")])
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn rules_that_cannot_be_read_are_a_warning() {
+        let hub = Hub::new();
+        let unknown =
+            json!({ "errors": [{ "message": "Field 'rules' doesn't exist on type 'Ref'" }] });
+        let ran = hub
+            .set("script", json!({ "1": { "body": unknown } }))
+            .shepherd(&["pr", "merge"]);
+        assert!(
+            ran.stdout.ends_with("--squash\n") && ran.stderr.contains("cannot be read"),
             "{ran:?}"
         );
     }

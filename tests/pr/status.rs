@@ -2,8 +2,8 @@ use gitfixture::needs_gh;
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use super::hub::{Hub, comment, job, review, suite, thread, with};
-use crate::support::{SHEPHERD, column, run, without_writing};
+use super::hub::{Hub, comment, job, minute, review, suite, thread, with};
+use crate::support::{Ran, SHEPHERD, column, run, without_writing};
 
 fn many(item: impl Fn(String) -> Value, last: Value) -> Vec<Value> {
     (0..130)
@@ -25,6 +25,15 @@ fn answered(id: &str) -> Value {
         thread(id, "them", ""),
         json!({ "comments": [comment("1", "them", "why?"), comment("2", "me", "because")] }),
     )
+}
+
+fn assert_waited_out_the_second_request(hub: &Hub, ran: &Ran) {
+    assert_eq!((ran.code, &ran.json()["action"]), (0, &json!("merge")));
+    let at = |number: usize| hub.state()["requests"][number]["at"].as_u64().unwrap();
+    assert!(
+        at(2) - at(1) >= 1000,
+        "it asked again before it was allowed to"
+    );
 }
 
 needs_gh!(
@@ -154,12 +163,97 @@ needs_gh!(
         hub.pull(json!({ "mergeable": "UNKNOWN" }));
         hub.set("script", json!({ "1": { "status": 403, "headers": { "retry-after": "1" } }, "3": { "set": { "mergeable": "MERGEABLE" } } }));
         let ran = hub.shepherd(&["pr", "status", "--json", "--watch", "--interval", "0.01"]);
-        assert_eq!((ran.code, &ran.json()["action"]), (0, &json!("merge")));
-        let at = |number: usize| hub.state()["requests"][number]["at"].as_u64().unwrap();
-        assert!(
-            at(2) - at(1) >= 1000,
-            "it asked again before it was allowed to"
+        assert_waited_out_the_second_request(&hub, &ran);
+    }
+
+    #[test]
+    fn watching_waits_out_a_throttle_on_the_lookup_of_the_branch() {
+        let hub = Hub::new();
+        let throttle = json!({ "status": 403, "headers": { "retry-after": "1" } });
+        hub.set("script", json!({ "0": throttle, "1": throttle }));
+        hub.shell("shepherd pr status")
+            .assert_refused("try again in 1 s");
+        let ran = hub.shell("shepherd pr status --json --watch --interval 0.01");
+        assert_waited_out_the_second_request(&hub, &ran);
+    }
+
+    #[test]
+    fn a_fine_grained_token_gets_all_but_the_check_runs() {
+        let hub = Hub::new();
+        let old = json!({ "__typename": "StatusContext", "context": "old", "state": "SUCCESS" });
+        hub.put("denied", json!(["CheckRun", "CheckSuite"])).pull(json!({
+            "checks": many(|name| job(&name, "FAILURE", 1), old), "suites": [with_jobs("FAILURE")],
+            "mergeStateStatus": "UNSTABLE", "comments": [comment("note", "them", "x")],
+        }));
+        let ran = hub.shepherd(&["pr", "status", "--json", "--watch"]);
+        let status = ran.json();
+        assert_eq!(
+            json!([
+                ran.code,
+                status["action"],
+                status["checks_known"],
+                column(&status["checks"], "name"),
+                column(&status["comments"], "id")
+            ]),
+            json!([1, "escalate", false, ["old"], ["note"]])
         );
+        let shown = hub.shepherd(&["pr", "status"]).stdout;
+        for part in [
+            "checks: unknown",
+            "fine-grained token",
+            "try: gh auth login",
+        ] {
+            assert!(shown.contains(part), "{shown}");
+        }
+        hub.shepherd(&["pr", "merge"])
+            .assert_refused("classic token");
+        assert_eq!(hub.shell(status["apply_command"].as_str().unwrap()).code, 0);
+
+        // Any other gap still fails the whole.
+        let ran = hub
+            .pull(json!({ "comments": [{ "id": "no body" }] }))
+            .shepherd(&["pr", "status"]);
+        ran.assert_refused("IssueComment.body");
+    }
+
+    /// The head was committed at minute 30.
+    #[test]
+    fn a_reply_names_no_commit_that_predates_the_comment() {
+        let hub = Hub::new();
+        let at = |number| json!({ "createdAt": minute(number) });
+        let said = |id, login, keys: Vec<Value>| {
+            let comments = keys
+                .into_iter()
+                .map(|it| with(comment("C", login, "x"), it));
+            with(
+                thread(id, login, ""),
+                json!({ "comments": Vec::from_iter(comments) }),
+            )
+        };
+        let on_head = json!({ "originalCommit": { "oid": hub.base() } });
+        hub.pull(json!({
+            "reviewThreads": [
+                said("older", "them", vec![at(29)]), said("newer", "them", vec![at(31)]), said("bots", "bot", vec![at(31)]),
+                said("followed-up", "them", vec![at(1), at(31)]), said("skewed-clock", "them", vec![on_head]),
+            ],
+            "reviews": [review("robot", "bot", "CHANGES_REQUESTED", 31)],
+        }));
+        assert_eq!(
+            hub.shell(hub.status()["apply_command"].as_str().unwrap())
+                .code,
+            0
+        );
+        assert_eq!(hub.state()["changes"], json!(["reply older"]));
+        assert!(
+            hub.shepherd(&["pr", "status"])
+                .stdout
+                .contains("once you push a fix")
+        );
+
+        hub.pull(json!({ "headRefOid": "1".repeat(40), "committedDate": minute(40) }));
+        let command = hub.status()["apply_command"].take();
+        let lists = "--reply-thread-ids newer bots followed-up skewed-clock --resolve-thread-ids bots --dismiss-review-ids robot";
+        assert!(command.as_str().unwrap().contains(lists), "{command}");
     }
 
     #[rstest]
@@ -260,7 +354,7 @@ needs_gh!(
         assert!(
             status(&hub, &[])
                 .stderr
-                .contains("no pull requests found for branch \"main\"")
+                .contains("gh failed: no pull requests found for branch \"main\"")
         );
         assert_eq!(status(&hub, &["7", "--repo=-x/$(y)"]).code, 2);
     }

@@ -43,7 +43,7 @@ impl Assessment {
             hindrances: Vec::new(),
         };
         if pull.summary.state == "OPEN" {
-            assessment.weigh_checks();
+            assessment.weigh_checks(pull);
             assessment.weigh_feedback(pull);
             assessment.weigh_mergeability(pull);
         } else {
@@ -99,7 +99,10 @@ impl Assessment {
         Some(first_few(names)).filter(|_| self.checks.iter().any(|it| it.state == state))
     }
 
-    fn weigh_checks(&mut self) {
+    fn weigh_checks(&mut self, pull: &PullRequest) {
+        if let Some(cause) = &pull.checks_denied {
+            self.forbid(Action::Escalate, format!("its checks are unknown: {cause}"));
+        }
         if let Some(names) = self.named(Standing::Failed) {
             self.forbid(Action::Fix, format!("failing checks: {names}"));
         }
@@ -190,7 +193,8 @@ impl Assessment {
             ),
             ("MERGEABLE", "BLOCKED" | "DRAFT") if is_explained => {}
             ("MERGEABLE", "UNSTABLE")
-                if self.checks.iter().any(|it| it.state != Standing::Passed) => {}
+                if pull.checks_denied.is_some()
+                    || self.checks.iter().any(|it| it.state != Standing::Passed) => {}
             ("MERGEABLE", "BLOCKED") if self.checks.is_empty() => {
                 self.delay(Action::Wait, "it is blocked, and no check has reported yet")
             }

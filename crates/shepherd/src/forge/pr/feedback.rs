@@ -37,6 +37,8 @@ pub(crate) struct Review {
     pub outdated: bool,
     #[serde(skip)]
     is_by_bot: bool,
+    #[serde(skip)]
+    predates_head: bool,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -50,6 +52,9 @@ pub(crate) struct Thread {
     pub comments: Vec<Quote>,
     #[serde(skip)]
     starter: Starter,
+    /// Whether all that others have said in it does.
+    #[serde(skip)]
+    predates_head: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,6 +83,10 @@ impl Review {
     pub fn requests_changes(&self) -> bool {
         self.state == "changes_requested"
     }
+
+    fn is_dismissible(&self) -> bool {
+        self.is_by_bot && self.requests_changes()
+    }
 }
 
 impl Thread {
@@ -97,7 +106,14 @@ impl Thread {
             answered: starter != Starter::Me && pull.is_mine(last),
             comments: comments.iter().map(Quote::of).collect(),
             starter,
+            predates_head: (comments.iter())
+                .filter(|it| !pull.is_mine(it.author.as_ref()))
+                .all(|it| pull.head_follows(Some(it.created_at), it.original_commit.as_ref())),
         }
+    }
+
+    fn lacks_reply(&self) -> bool {
+        self.starter != Starter::Me && !self.answered
     }
 
     pub fn awaits_its_author(&self) -> bool {
@@ -123,6 +139,13 @@ impl Feedback {
         }
     }
 
+    /// Whether a thread or a bot's review is too new for the head to have dealt with it.
+    pub fn awaits_a_push(&self) -> bool {
+        let mut reviews = self.reviews.iter().filter(|it| it.is_dismissible());
+        (self.threads.iter()).any(|it| it.lacks_reply() && !it.predates_head)
+            || reviews.any(|it| !it.predates_head)
+    }
+
     /// The command never resolves a person's thread or dismisses a person's review, and holds none
     /// of their text.
     pub(super) fn command(&self, reference: &Reference, head: ObjectId) -> Option<ShellCommand> {
@@ -130,6 +153,7 @@ impl Feedback {
         // A thread that holds this reply already needs a push or other words, since the reviewer
         // has answered.
         let was_told = |it: &Thread| it.comments.iter().any(|it| it.quoted_text == reply);
+        let is_addressed = |it: &Thread| it.predates_head && !was_told(it);
         let threads = |wanted: &dyn Fn(&Thread) -> bool| {
             Vec::from_iter(
                 self.threads
@@ -141,15 +165,15 @@ impl Feedback {
         let dismissible = self
             .reviews
             .iter()
-            .filter(|it| it.is_by_bot && it.requests_changes());
+            .filter(|it| it.is_dismissible() && it.predates_head);
         let lists = [
             (
                 "--reply-thread-ids",
-                threads(&|it| it.starter != Starter::Me && !it.answered && !was_told(it)),
+                threads(&|it| it.lacks_reply() && is_addressed(it)),
             ),
             (
                 "--resolve-thread-ids",
-                threads(&|it| it.starter != Starter::Person && (it.answered || !was_told(it))),
+                threads(&|it| it.starter != Starter::Person && (it.answered || is_addressed(it))),
             ),
             (
                 "--minimize-comment-ids",
@@ -197,6 +221,7 @@ fn standing_reviews(pull: &PullRequest) -> Vec<Review> {
             .as_ref()
             .is_some_and(|it| it.oid != pull.summary.head_ref_oid),
         is_by_bot: is_bot(review.author.as_ref()),
+        predates_head: pull.head_follows(review.submitted_at, review.commit.as_ref()),
     };
     let mut reviews: Vec<_> = oldest_first
         .into_iter()

@@ -1,9 +1,10 @@
 //! Reads every page of a pull request, all at one head.
 
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::github::partial;
+use super::github::{self, partial};
 use super::model::{
     Comment, Context, Page, PageInfo, PullRequest, Review, Rules, Suite, Summary, Thread,
 };
@@ -59,6 +60,7 @@ struct CommitNode {
 #[serde(rename_all = "camelCase")]
 struct Checked {
     oid: ObjectId,
+    committed_date: Timestamp,
     status_check_rollup: Option<Rollup>,
     check_suites: Option<Page<Suite>>,
 }
@@ -160,28 +162,33 @@ fn read_at_one_head(github: &GitHub, reference: &Reference) -> Result<Option<Pul
     let repo = &reference.repo;
     let mut variables =
         json!({ "owner": repo.owner, "name": repo.name, "number": reference.number });
-    let (mut head, mut finished) = (None, None);
+    let (mut head, mut finished, mut checks_denied) = (None, None, None);
     loop {
         let v = &mut variables;
         let has_more =
             threads.ask(v) | comments.ask(v) | reviews.ask(v) | contexts.ask(v) | suites.ask(v);
-        if let Some((viewer, rules, summary)) = finished.take().filter(|_| !has_more) {
+        if let Some((viewer, rules, summary, committed_at)) = finished.take().filter(|_| !has_more)
+        {
             return Ok(Some(PullRequest {
                 viewer,
                 rules,
                 summary,
+                committed_at,
                 threads: threads.items,
                 comments: comments.items,
                 reviews: reviews.items,
                 contexts: contexts.items,
                 suites: suites.items,
+                checks_denied,
             }));
         }
-        let Answer { viewer, repository } = github.graphql(
-            repo,
-            include_str!("graphql/pull_request.graphql"),
-            &variables,
-        )?;
+        let query = include_str!("graphql/pull_request.graphql");
+        let mut answer = github.graphql_without_checks(repo, query, &variables)?;
+        if answer.denied.is_some() {
+            drop_denied_checks(&mut answer.data);
+            checks_denied = answer.denied;
+        }
+        let Answer { viewer, repository } = github::parse(answer.data)?;
         let mut pages = repository.pull_request;
         let [CommitNode { commit }] = pages.commits.nodes;
         if *head.get_or_insert(commit.oid) != commit.oid || commit.oid != pages.summary.head_ref_oid
@@ -199,7 +206,21 @@ fn read_at_one_head(github: &GitHub, reference: &Reference) -> Result<Option<Pul
         reviews.add(pages.reviews)?;
         contexts.add_optional(commit.status_check_rollup.map(|it| it.contexts))?;
         suites.add_optional(commit.check_suites)?;
-        finished = is_last_request.then_some((viewer.login, repository.rules, pages.summary));
+        finished = is_last_request.then_some((
+            viewer.login,
+            repository.rules,
+            pages.summary,
+            commit.committed_date,
+        ));
+    }
+}
+
+fn drop_denied_checks(data: &mut Value) {
+    for list in ["statusCheckRollup/contexts", "checkSuites"] {
+        let path = format!("/repository/pullRequest/commits/nodes/0/commit/{list}/nodes");
+        if let Some(Value::Array(nodes)) = data.pointer_mut(&path) {
+            nodes.retain(|it| !it.is_null());
+        }
     }
 }
 

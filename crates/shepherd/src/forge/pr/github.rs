@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::Repo;
 use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
-use crate::base::process::{Captured, Input, Tool};
+use crate::base::process::{Captured, Input, Launch, Tool};
 use crate::base::text::{ShellCommand, start_of};
 
 const CALL_LIMIT: Duration = Duration::from_secs(120);
@@ -58,13 +58,22 @@ impl GitHub {
         })
     }
 
-    /// Runs a gh command that prints JSON.
+    /// Runs a gh command that prints JSON. Only gh's log shows how long GitHub has asked it to wait.
     pub(super) fn command<T: DeserializeOwned>(&self, args: &[String], here: &Path) -> Result<T> {
-        let ran = self.run(args, here, Input::Nothing)?;
-        match ran.status.success() {
-            true => serde_json::from_str(&ran.stdout).map_err(|error| partial(&error.to_string())),
-            false => Err(failure(&ran)),
+        let mut launch = self.launch(args, here);
+        launch.env.push(("GH_DEBUG".into(), "api".into()));
+        let mut ran = self.gh.capture(launch, CALL_LIMIT)?;
+        if ran.status.success() {
+            return serde_json::from_str(&ran.stdout).map_err(|error| partial(&error.to_string()));
         }
+        let (headers, complaint) = split_log(&ran.stderr);
+        let pause = self.heed(&Response {
+            status: status_in(&headers).unwrap_or_default(),
+            headers: &headers,
+            body: json!({ "message": complaint }),
+        });
+        ran.stderr = complaint;
+        Err(pause.map_or_else(|| failure(&ran), throttled))
     }
 
     /// Any error is the whole call's, even beside data. Text travels only in `variables`.
@@ -89,7 +98,9 @@ impl GitHub {
             Vec::from(["api", "graphql", "--include", "--input", "-"].map(str::to_owned));
         args.extend(repo.host.iter().map(|host| format!("--hostname={host}")));
         let request = json!({ "query": operation, "variables": variables }).to_string();
-        let ran = self.run(&args, Path::new("/"), Input::Bytes(request.into()))?;
+        let mut launch = self.launch(&args, Path::new("/"));
+        launch.input = Input::Bytes(request.into());
+        let ran = self.gh.capture(launch, CALL_LIMIT)?;
         let mut response = Response::parse(&ran.stdout).ok_or_else(|| failure(&ran))?;
 
         let pause = self.heed(&response);
@@ -113,7 +124,7 @@ impl GitHub {
         pause
     }
 
-    fn run(&self, args: &[String], folder: &Path, input: Input) -> Result<Captured> {
+    fn launch(&self, args: &[String], folder: &Path) -> Launch {
         let mut launch = self.gh.launch(args, folder);
         launch
             .env
@@ -126,8 +137,7 @@ impl GitHub {
         launch
             .env
             .extend(quiet.map(|(name, value)| (name.into(), value.into())));
-        launch.input = input;
-        self.gh.capture(launch, CALL_LIMIT)
+        launch
     }
 }
 
@@ -135,7 +145,7 @@ impl<'a> Response<'a> {
     fn parse(text: &'a str) -> Option<Self> {
         let (headers, body) = text.split_once("\r\n\r\n")?;
         Some(Self {
-            status: headers.split(' ').nth(1)?.parse().ok()?,
+            status: status_in(headers)?,
             headers,
             body: serde_json::from_str(body).unwrap_or_default(),
         })
@@ -169,6 +179,25 @@ impl<'a> Response<'a> {
             .or(is_throttled.then_some(DEFAULT_PAUSE));
         seconds.map(Duration::from_secs)
     }
+}
+
+fn status_in(headers: &str) -> Option<u16> {
+    headers.split(' ').nth(1)?.parse().ok()
+}
+
+/// Takes apart what gh prints under `GH_DEBUG=api`: the last answer's headers, and gh's own words.
+fn split_log(stderr: &str) -> (String, String) {
+    let lines = Vec::from_iter(stderr.lines());
+    let after_last =
+        |start| (lines.iter().rposition(|it| it.starts_with(start))).map_or(0, |it| it + 1);
+    let exchange = lines.iter().skip(after_last("* Request to "));
+    let headers = exchange.filter_map(|it| it.strip_prefix("< "));
+    let words = lines.iter().copied().skip(after_last("* Request took "));
+    let is_child = |line: &&str| line.starts_with('[') && line.ends_with(']');
+    (
+        Vec::from_iter(headers).join("\n"),
+        Vec::from_iter(words.filter(|it| !is_child(it))).join("\n"),
+    )
 }
 
 /// The cause and the cure, if every error says that the token may not read a check.
@@ -223,10 +252,6 @@ fn failure(ran: &Captured) -> Error {
     }
     let cause = Vec::from_iter(ran.stderr.trim_start_matches("gh: ").lines()).join("; ");
     match cause.is_empty() {
-        _ if cause.to_lowercase().contains("rate limit") => Error::new(
-            Code::Throttled,
-            "GitHub's rate limit is reached; with the number and --repo given, `pr status --watch` waits it out",
-        ),
         true => partial("gh gave no answer that can be read"),
         false => Error::new(
             Code::GitHubFailed,

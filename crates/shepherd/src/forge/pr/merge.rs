@@ -4,19 +4,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::assessment::Assessment;
-use super::model::{PullRequest, Rules};
+use super::method::{self, BranchRules, Method};
+use super::model::PullRequest;
 use super::{GitHub, Reference};
-use crate::base::error::Result;
+use crate::base::error::{Code, Result};
 use crate::base::object_id::ObjectId;
 use crate::base::text::{ShellCommand, name_of};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Method {
-    Merge,
-    Squash,
-    Rebase,
-}
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub(crate) struct Plan {
@@ -33,12 +26,52 @@ pub(crate) struct Plan {
     pub warnings: Vec<String>,
 }
 
+/// How the command gets the pull request merged.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Route {
+    /// It merges this head or fails. With `--auto`, gh would switch auto-merge on if the state had
+    /// changed meanwhile.
+    Now,
+    /// The same command, which fails for the time being.
+    Later,
+    Auto,
+    Queue,
+}
+
+impl Route {
+    fn of(pull: &PullRequest) -> Self {
+        match &*pull.summary.merge_state_status {
+            _ if pull.summary.is_merge_queue_enabled => Self::Queue,
+            "CLEAN" | "HAS_HOOKS" | "UNSTABLE" => Self::Now,
+            _ if pull.rules.auto_merge_allowed => Self::Auto,
+            _ => Self::Later,
+        }
+    }
+
+    fn caveat(self, is_waiting: bool) -> Option<&'static str> {
+        Some(match self {
+            Self::Now if !is_waiting => return None,
+            Self::Now => "the branch's rules require none of this, so the command merges at once",
+            Self::Later => {
+                "the repository forbids auto-merge, so the command fails until its rules are met"
+            }
+            Self::Auto => {
+                "--auto waits only for what the branch's rules require, and pins the head only as \
+                 it is switched on: a later push by someone with write access is merged too. To \
+                 merge only this head, wait with `shepherd pr status --watch`, and ask again"
+            }
+            Self::Queue => {
+                "if the queue cannot take it at once, gh switches auto-merge on, and then a later \
+                 push by someone with write access is merged too. The fallback alone queues this \
+                 head or fails"
+            }
+        })
+    }
+}
+
 pub(crate) fn plan(github: &GitHub, reference: &Reference, wanted: Option<Method>) -> Result<Plan> {
     let pull = PullRequest::fetch(github, reference)?;
-    let (head, uses_queue) = (
-        pull.summary.head_ref_oid,
-        pull.summary.is_merge_queue_enabled,
-    );
+    let head = pull.summary.head_ref_oid;
     let (mut reasons, mut warnings) = (Vec::new(), Vec::new());
     for hindrance in Assessment::of(&pull).hindrances {
         match hindrance.forbids_merge {
@@ -46,68 +79,45 @@ pub(crate) fn plan(github: &GitHub, reference: &Reference, wanted: Option<Method
             false => warnings.push(hindrance.reason),
         }
     }
-    if !warnings.is_empty() && !uses_queue {
-        warnings.push(match pull.rules.auto_merge_allowed {
-            _ if matches!(
-                &*pull.summary.merge_state_status,
-                "CLEAN" | "HAS_HOOKS" | "UNSTABLE"
-            ) =>
-            {
-                "the branch's rules require none of this, so the command merges at once".into()
-            }
-            true => "--auto waits only for what the branch's rules require".into(),
-            false => {
-                "the repository forbids auto-merge, so the command fails until its rules are met"
-                    .into()
-            }
-        });
-    }
+    let route = Route::of(&pull);
+    let caveat = route.caveat(!warnings.is_empty());
 
     let mut command = reference
         .command("gh", ["pr", "merge"])
-        .args(["--match-head-commit", &head.to_string()]);
-    if uses_queue {
+        .args(["--match-head-commit", &head.to_string()])
+        .args((route == Route::Auto).then_some("--auto"));
+    if route == Route::Queue {
         warnings.extend(
             wanted.map(|_| "the merge queue chooses the method, so --method is left out".into()),
         );
     } else {
-        match choose(&pull.rules, wanted) {
-            Ok(method) => command = command.args(["--auto", &format!("--{}", name_of(&method))]),
+        let branch = match BranchRules::fetch(github, reference) {
+            Err(problem) if problem.code == Code::GitHubFailed => {
+                warnings.push(format!(
+                    "the base branch's rules may forbid this method, and cannot be read: {problem}"
+                ));
+                BranchRules::default()
+            }
+            rules => rules?,
+        };
+        match method::choose(&pull.rules, &branch, wanted) {
+            Ok(method) => command = command.arg(format!("--{}", name_of(&method))),
             Err(reason) => reasons.push(reason),
         }
     }
     let ok = reasons.is_empty();
+    warnings.extend(caveat.filter(|_| ok).map(str::to_owned));
     Ok(Plan {
         schema: "shepherd.pr-merge.v1",
         ok,
         reference: reference.clone(),
         head,
         command: ok.then(|| command.to_string()),
-        fallback: (ok && uses_queue)
+        fallback: (ok && route == Route::Queue)
             .then(|| enqueue(reference, &pull.summary.id, head).to_string()),
         reasons,
         warnings,
     })
-}
-
-fn choose(rules: &Rules, wanted: Option<Method>) -> Result<Method, String> {
-    let all = [
-        (Method::Merge, rules.merge_commit_allowed),
-        (Method::Squash, rules.squash_merge_allowed),
-        (Method::Rebase, rules.rebase_merge_allowed),
-    ];
-    let allowed = || {
-        all.into_iter()
-            .filter_map(|(method, is_allowed)| is_allowed.then_some(method))
-    };
-    allowed()
-        .find(|it| wanted.is_none_or(|wanted| wanted == *it))
-        .ok_or_else(|| {
-            format!(
-                "the repository allows only these methods: {}",
-                Vec::from_iter(allowed().map(|it| name_of(&it))).join(", ")
-            )
-        })
 }
 
 fn enqueue(reference: &Reference, id: &str, head: ObjectId) -> ShellCommand {

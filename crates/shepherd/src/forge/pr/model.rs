@@ -5,6 +5,7 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 
+use crate::base::error::Error;
 use crate::base::object_id::ObjectId;
 
 /// Everything that is known of one pull request at one head.
@@ -13,11 +14,15 @@ pub(super) struct PullRequest {
     pub viewer: String,
     pub rules: Rules,
     pub summary: Summary,
+    /// When the head was made, by its committer's clock.
+    pub committed_at: Timestamp,
     pub threads: Vec<Thread>,
     pub comments: Vec<Comment>,
     pub reviews: Vec<Review>,
     pub contexts: Vec<Context>,
     pub suites: Vec<Suite>,
+    /// Why those two lists are not complete.
+    pub checks_denied: Option<Error>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -83,6 +88,9 @@ pub(super) struct Comment {
     pub id: String,
     pub body: String,
     pub is_minimized: bool,
+    pub created_at: Timestamp,
+    /// What a comment in a thread was made on.
+    pub original_commit: Option<Commit>,
     /// `None` once the account is deleted.
     pub author: Option<Author>,
 }
@@ -172,6 +180,13 @@ impl PullRequest {
                 .eq_ignore_ascii_case(self.viewer.trim_end_matches("[bot]"))
                 || it.login == self.viewer
         })
+    }
+
+    /// Whether the head is newer than what was said `at` that time `about` that commit. The commit
+    /// guards against a committer's clock that runs ahead.
+    pub fn head_follows(&self, at: Option<Timestamp>, about: Option<&Commit>) -> bool {
+        at.is_some_and(|it| it < self.committed_at)
+            && about.is_none_or(|it| it.oid != self.summary.head_ref_oid)
     }
 
     pub fn unresolved_threads(&self) -> impl Iterator<Item = &Thread> {

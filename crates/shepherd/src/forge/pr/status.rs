@@ -37,9 +37,13 @@ pub(crate) struct Report {
     pub action: Action,
     pub reason: String,
     pub checks: Vec<Check>,
+    /// False if the token may not read every check. `checks` then has those that it may.
+    pub checks_known: bool,
+    /// Why the checks are unknown, and the cure.
+    pub diagnostics: Vec<Diagnostic>,
     #[serde(flatten)]
     pub feedback: Feedback,
-    /// To run once the feedback is dealt with.
+    /// Answers the feedback that is older than the head.
     pub apply_command: Option<String>,
     /// `None` outside a worktree.
     pub lane: Option<LocalLane>,
@@ -70,23 +74,27 @@ pub(crate) fn read(github: &GitHub, reference: &Reference, here: &Path) -> Resul
     )
 }
 
-/// Polls while the next action is to wait. `waiting` hears why, and for how long.
+/// Polls while the next action is to wait. `waiting` hears why, and for how long. `find` may be
+/// throttled like any poll, and is called until it has answered once.
 pub(crate) fn watch(
     github: &GitHub,
-    reference: &Reference,
+    find: impl Fn() -> Result<Reference>,
     here: &Path,
     watch: &Watch,
     mut waiting: impl FnMut(&str, Duration),
 ) -> Result<Report> {
     let (start, mut interval) = (Instant::now(), FIRST_INTERVAL);
-    let mut retries = 0;
+    let (mut retries, mut known) = (0, None);
     loop {
-        let fetched = PullRequest::fetch(github, reference);
+        let fetched = known.clone().map_or_else(&find, Ok).and_then(|reference| {
+            known = Some(reference.clone());
+            Ok((PullRequest::fetch(github, &reference)?, reference))
+        });
         if fetched.is_ok() {
             retries = RETRIES;
         }
         let why = match &fetched {
-            Ok(pull) => Some(Assessment::of(pull).next())
+            Ok((pull, _)) => Some(Assessment::of(pull).next())
                 .filter(|(action, _)| *action == Action::Wait)
                 .map(|(_, reason)| reason),
             Err(problem) if problem.code == Code::GitHubFailed && retries > 0 => {
@@ -101,7 +109,8 @@ pub(crate) fn watch(
             github.pause_asked_for(),
         );
         let Some(why) = why.filter(|_| asked < left) else {
-            return report(github.context(), fetched?, reference, here);
+            let (pull, reference) = fetched?;
+            return report(github.context(), pull, &reference, here);
         };
         let pause = watch.interval.unwrap_or(interval).max(asked).min(left);
         waiting(&why, pause);
@@ -133,6 +142,8 @@ fn report(
         action,
         reason,
         checks: assessment.checks,
+        checks_known: pull.checks_denied.is_none(),
+        diagnostics: Diagnostic::abridge(pull.checks_denied),
         feedback: assessment.feedback,
         apply_command: command
             .filter(|_| action != Action::Done)

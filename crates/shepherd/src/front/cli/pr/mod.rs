@@ -13,7 +13,7 @@ use super::{Passed, output};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::text::count;
-use crate::forge::pr::{Action, GitHub, Reference, Repo, merge, status, suggestions};
+use crate::forge::pr::{Action, GitHub, Method, Reference, Repo, merge, status, suggestions};
 use crate::git::advice;
 
 /// Read a pull request, and build its patches and its merge command
@@ -62,9 +62,9 @@ pub(super) enum Command {
     Merge {
         #[command(flatten)]
         which: Which,
-        /// How to merge [default: the first of these that the repository allows]
+        /// How to merge [default: the first of these that the repository and the base branch allow]
         #[arg(long, value_enum, ignore_case = true)]
-        method: Option<merge::Method>,
+        method: Option<Method>,
     },
 }
 
@@ -122,7 +122,6 @@ pub(super) fn run(context: &Context, command: Command) -> Result<Passed> {
 }
 
 fn status(context: &Context, which: &Which, watch: Option<status::Watch>) -> Result<Passed> {
-    let (github, reference, here) = which.open(context)?;
     let waiting = |why: &str, pause: Duration| {
         output::note(
             &(paint(
@@ -132,8 +131,15 @@ fn status(context: &Context, which: &Which, watch: Option<status::Watch>) -> Res
         );
     };
     let report = match &watch {
-        Some(watch) => status::watch(&github, &reference, &here, watch, waiting)?,
-        None => status::read(&github, &reference, &here)?,
+        Some(watch) => {
+            let (github, here) = (GitHub::locate(context)?, current_folder()?);
+            let find = || Reference::resolve(&github, which.number, which.repo.clone(), &here);
+            status::watch(&github, find, &here, watch, waiting)?
+        }
+        None => {
+            let (github, reference, here) = which.open(context)?;
+            status::read(&github, &reference, &here)?
+        }
     };
     match which.json {
         true => output::json(&report)?,
@@ -143,7 +149,7 @@ fn status(context: &Context, which: &Which, watch: Option<status::Watch>) -> Res
     if has_given_up {
         output::note("stopped watching: --timeout would pass before the next poll\n");
     }
-    Ok(!has_given_up)
+    Ok(!has_given_up && report.checks_known)
 }
 
 fn suggestions(context: &Context, which: &Which, threads: &[String]) -> Result<Passed> {
@@ -181,7 +187,7 @@ fn suggestions(context: &Context, which: &Which, threads: &[String]) -> Result<P
     Ok(report.ok)
 }
 
-fn merge(context: &Context, which: &Which, method: Option<merge::Method>) -> Result<Passed> {
+fn merge(context: &Context, which: &Which, method: Option<Method>) -> Result<Passed> {
     let (github, reference, _) = which.open(context)?;
     let plan = merge::plan(&github, &reference, method)?;
     if which.json {

@@ -71,6 +71,11 @@ pub(super) fn status(report: &Report) -> String {
             render::command(command)
         );
     }
+    if report.action != Action::Done && feedback.awaits_a_push() {
+        let hint =
+            "feedback that is newer than the head gets its reply command once you push a fix";
+        text += &format!("{}\n", paint(QUIET, hint));
+    }
     if report.action == Action::Merge {
         text += &format!(
             "  {}\n",
@@ -108,7 +113,15 @@ fn checks(report: &Report) -> String {
         .checks
         .iter()
         .filter(|it| it.state != Standing::Replaced);
-    let mut text = format!("checks: {passed} of {} passed\n", current.count());
+    let tally = format!("{passed} of {} passed", current.count());
+    let mut text = match report.checks_known {
+        true => format!("checks: {tally}\n"),
+        false => format!(
+            "checks: {}; of the readable ones, {tally}\n",
+            paint(BAD, "unknown")
+        ),
+    };
+    text += &render::list(&report.diagnostics, |it| render::labelled("  -", it));
     for check in report
         .checks
         .iter()
