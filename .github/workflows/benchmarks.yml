@@ -7,6 +7,9 @@ on:
 permissions:
   contents: read
 
+env:
+  RUSTUP_TOOLCHAIN: 1.95.0
+
 concurrency:
   group: benchmarks-${{ github.ref }}
   cancel-in-progress: true
@@ -16,8 +19,9 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       # The checkout is the merge commit, so its first parent is the base.
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           fetch-depth: 2
           persist-credentials: false
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: benches/regression.py HEAD^1

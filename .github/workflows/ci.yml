@@ -2,12 +2,16 @@ name: CI
 
 on:
   pull_request:
+  merge_group:
   push:
     branches: [main]
   workflow_call:
 
 permissions:
   contents: read
+
+env:
+  RUSTUP_TOOLCHAIN: 1.95.0
 
 concurrency:
   group: ci-${{ github.ref }}
@@ -19,10 +23,11 @@ jobs:
     env:
       RUSTDOCFLAGS: -D warnings
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: mamba-org/setup-micromamba@v2
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
+      - uses: mamba-org/setup-micromamba@v3
         with:
           environment-name: tools
           create-args: actionlint shellcheck
@@ -40,10 +45,11 @@ jobs:
       matrix:
         git: ["2.45", "2.47", "2.52", "2"]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: mamba-org/setup-micromamba@v2
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - uses: mamba-org/setup-micromamba@v3
       - name: Install the Git under test, a current one and the oldest supported one
         env:
           VERSION: ${{ matrix.git }}
@@ -69,8 +75,9 @@ jobs:
   macos:
     runs-on: macos-15
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: cargo test --locked --lib
       - run: ".ci/test suite task::"

@@ -1,8 +1,10 @@
 name: Gate
 
 on:
+  # Edits are left to edit.yml.
   pull_request:
-    types: [opened, synchronize, reopened, edited]
+    types: [opened, synchronize, reopened]
+  merge_group:
   push:
     branches: [main]
   repository_dispatch:
@@ -30,7 +32,7 @@ jobs:
     uses: ./.github/workflows/candidate.yml
     with:
       shepherd-repository: ${{ github.repository }}
-      policy: .github/ci-policy.toml
+      policy: trunk
       gate: |
         sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-        cargo test --locked
+        cargo +1.95.0 test --locked

@@ -8,6 +8,9 @@ on:
 permissions:
   contents: read
 
+env:
+  RUSTUP_TOOLCHAIN: 1.95.0
+
 jobs:
   tests:
     uses: ./.github/workflows/ci.yml
@@ -15,17 +18,31 @@ jobs:
   build:
     strategy:
       matrix:
-        # An older Ubuntu, since a binary needs the glibc that it was built with.
-        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-15]
+        # A binary needs the glibc that it was built with, and Debian 12's is older than a runner's.
+        include:
+          - { runner: ubuntu-24.04, container: "rust:1.95.0-bookworm" }
+          - { runner: ubuntu-24.04-arm, container: "rust:1.95.0-bookworm" }
+          - { runner: macos-15, container: "" }
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - if: matrix.container
+        uses: mamba-org/setup-micromamba@v3
+      - name: Install a Git that lane-check accepts
+        if: matrix.container
+        run: |
+          micromamba create -q -y -p "$RUNNER_TEMP/git" -c conda-forge 'git>=2.54'
+          mkdir "$RUNNER_TEMP/bin"
+          ln -s "$RUNNER_TEMP/git/bin/git" "$RUNNER_TEMP/bin"
+          echo "$RUNNER_TEMP/bin" >>"$GITHUB_PATH"
       - run: .ci/package "$TAG"
         env:
           TAG: ${{ github.ref_type == 'tag' && github.ref_name || '' }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.runner }}
           path: target/dist/*.tar.gz*
@@ -38,7 +55,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           merge-multiple: true
       - run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes ./*.tar.gz*

@@ -8,6 +8,9 @@ on:
 permissions:
   contents: read
 
+env:
+  RUSTUP_TOOLCHAIN: 1.95.0
+
 jobs:
   mutants:
     runs-on: ubuntu-24.04
@@ -16,16 +19,18 @@ jobs:
       matrix:
         part: [inspection, content-id, removal]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: cargo install --locked cargo-mutants cargo-nextest
+      # Their latest releases may need a newer compiler.
+      - run: cargo +stable install --locked cargo-mutants cargo-nextest
       - run: .ci/mutants "$PART" --in-place
         env:
           PART: ${{ matrix.part }}
       - if: failure()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: mutants-${{ matrix.part }}
           path: target/mutants
@@ -33,9 +38,10 @@ jobs:
   every-kind:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: cargo test --locked --test scenarios
         env:
           GITFIXTURE_EVERY_KIND: 1
@@ -43,12 +49,13 @@ jobs:
   fuzz:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: .ci/fuzz 900
       - if: failure()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: fuzz-findings
           path: target/fuzz
@@ -56,8 +63,9 @@ jobs:
   install:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/install

@@ -143,6 +143,24 @@ fn a_remade_merge_counts_only_with_the_same_tree() {
 }
 
 #[test]
+fn the_base_is_the_merges_first_parent_whatever_the_payload_says() {
+    let mut forge = Forge::new();
+    let outrun = forge.open_pull_request();
+    forge.diverge();
+    let mut payload = forge.open_pull_request();
+    payload["pull_request"]["base"] = outrun["pull_request"]["base"].clone();
+    assert_ne!(payload["pull_request"]["base"]["sha"], forge.id(PATCH));
+    let record = admitted(forge.judge_pull_request(&payload));
+    assert_eq!(record["target_sha"], forge.id(PATCH));
+    assert_eq!(record["checkout_sha"], forge.id(MERGE));
+
+    // A re-run is still for the merge with the old base.
+    rejected(forge.judge_pull_request(&outrun), "ref_moved");
+    forge.git(["update-ref", "-d", PATCH]);
+    rejected(forge.judge_pull_request(&payload), "ref_moved");
+}
+
+#[test]
 fn a_pull_request_that_is_closed_or_has_no_merge_is_rejected() {
     let forge = Forge::new();
     let open = forge.open_pull_request();

@@ -1,7 +1,9 @@
 mod actions;
 mod commits;
+mod edits;
 mod forge;
 mod policy;
+mod queue;
 mod server;
 mod token;
 mod workflow;

@@ -180,9 +180,24 @@ fn a_broken_policy_admits_nothing(#[case] from: &str, #[case] to: &str, #[case] 
 }
 
 #[rstest]
-fn our_own_policy_admits_ordinary_branches(
-    #[values("patch-1", "fix/typo", "dependabot/cargo/clap-4.6.1")] branch: &str,
+#[case("dependabot/cargo/clap-4.6.1", "main", true)]
+#[case("patch-1", "master", true)]
+#[case("fix/typo", "feature", false)]
+fn the_trunk_policy_admits_any_branch_to_the_trunk(
+    #[case] branch: &str,
+    #[case] target: &str,
+    #[case] is_admitted: bool,
 ) {
-    let policy = include_bytes!("../../.github/ci-policy.toml");
-    admitted(propose(&Forge::new(), branch, "main", Some(policy)));
+    let mut forge = Forge::new();
+    let [head, target] = [branch, target].map(|it| format!("refs/heads/{it}"));
+    forge.point(&head, LANE);
+    forge.point(&target, PATCH);
+    forge.write("trunk", "#!/bin/sh\n");
+    let payload = json!({ "inputs": forge.dispatch(&head, &target) });
+    let mut command = forge.preflight("workflow_dispatch", &payload);
+    rejected(forge.judge(&mut command), "against_policy");
+    match forge.judge(command.args(["--policy", "trunk"])) {
+        ran if is_admitted => drop(admitted(ran)),
+        ran => drop(rejected(ran, "against_policy")),
+    }
 }

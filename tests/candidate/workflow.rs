@@ -7,7 +7,7 @@ use rstest::rstest;
 use serde_json::{Value, json};
 
 use super::forge::Forge;
-use crate::support::{column, peers, run};
+use crate::support::{SHEPHERD, column, peers, run};
 
 fn workflows() -> impl Iterator<Item = Value> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../.github/workflows");
@@ -18,11 +18,11 @@ fn workflows() -> impl Iterator<Item = Value> {
     texts.map(|text| serde_saphyr::from_str(&text.unwrap()).unwrap())
 }
 
-fn workflow(name: &str) -> Value {
+pub fn workflow(name: &str) -> Value {
     workflows().find(|it| it["name"] == name).unwrap()
 }
 
-fn job() -> Value {
+pub fn job() -> Value {
     workflow("Candidate")["jobs"]["candidate"].take()
 }
 
@@ -37,11 +37,16 @@ fn evaluate(text: &Value, event_name: &str, event: Value) -> String {
         "event_name": event_name, "event": event, "workflow": "Gate",
         "ref": "the-runs-ref", "sha": "the-runs-commit", "workflow_sha": "the-workflows-commit",
     });
+    evaluate_in(
+        text,
+        &json!({ "github": github, "inputs": { "key": "k", "runner": "r" } }),
+    )
+}
+
+pub fn evaluate_in(text: &Value, contexts: &Value) -> String {
     let fixture = Fixture::new(Default::default());
     let mut node = peers::script(fixture.command("env"), "expressions.cjs");
-    let ran = run(node
-        .arg(text.as_str().unwrap())
-        .arg(json!({ "github": github, "inputs": { "key": "k", "runner": "r" } }).to_string()));
+    let ran = run(node.arg(text.as_str().unwrap()).arg(contexts.to_string()));
     assert_eq!(ran.code, 0, "{ran:?}");
     ran.stdout
 }
@@ -75,13 +80,9 @@ fn preflight_comes_before_the_candidate_and_nothing_after_the_gate() {
         names.ends_with(&["Preflight", "Check out the candidate", "Gate"]),
         "{names:?}"
     );
-    // No step outlives a failure, and none runs for an edited title.
-    assert!(!job.to_string().contains("continue-on-error"));
-    assert!(
-        column(&job["steps"], "if")
-            .iter()
-            .all(|it| *it == "env.METADATA_ONLY != 'true'")
-    );
+    // No step outlives a failure, and none can be skipped.
+    let text = job.to_string();
+    assert!(!text.contains("continue-on-error") && !text.contains("\"if\""));
     let revision = |name| step(name)["with"]["ref"].take();
     assert_eq!(
         revision("Check out the policy"),
@@ -132,11 +133,68 @@ fn the_gate_runs_on_the_admitted_tree_only(
     assert_eq!((ran.code == 0, ran.stdout.as_str()), (passes, output));
 }
 
+#[test]
+fn a_merge_queue_gets_every_check_that_a_pull_request_can_require() {
+    for name in ["Gate", "CI"] {
+        assert!(workflow(name)["on"].get("merge_group").is_some(), "{name}");
+    }
+}
+
+#[rstest]
+#[case("", false)]
+#[case("trunk", true)]
+#[case("a file.toml", true)]
+fn preflight_takes_a_policy_by_name_or_by_path(#[case] policy: &str, #[case] admits: bool) {
+    let mut forge = Forge::new();
+    forge.git(["branch", "topic"]);
+    forge.write("{home}/policy/a file.toml", "[kinds]\nany = '.+'\n");
+    forge.step(gitfixture::Step::Symlink {
+        path: "{home}/bin/shepherd".into(),
+        target: SHEPHERD.into(),
+    });
+    let payload = forge.save(&json!({ "ref": "refs/heads/topic", "after": forge.id("topic") }));
+    let mut bash = forge.enter("{home}").command("bash");
+    bash.arg("-ec")
+        .arg(step("Preflight")["run"].as_str().unwrap());
+    bash.env("POLICY", policy)
+        .env("RUNNER_TEMP", forge.path("{home}"));
+    bash.env("GITHUB_EVENT_NAME", "push")
+        .env("GITHUB_EVENT_PATH", payload);
+    bash.env("GITHUB_SERVER_URL", forge.expand("file://{repos}"))
+        .env("GITHUB_REPOSITORY", "main");
+    assert_eq!(run(&mut bash).json()["ok"], admits);
+}
+
+/// A `rust-toolchain.toml` would make every contributor's `cargo` download that version.
+#[test]
+fn every_job_that_builds_has_the_oldest_supported_rust_and_no_retired_runner() {
+    let version = format!("{}.0", env!("CARGO_PKG_RUST_VERSION"));
+    for workflow in workflows() {
+        for (name, job) in workflow["jobs"].as_object().unwrap() {
+            let text = job.to_string();
+            for retired in ["ubuntu-22.04", "macos-14", "-latest"] {
+                assert!(!text.contains(retired), "{name} runs on {retired}");
+            }
+            let builds = ["cargo ", ".ci/", "benches/"]
+                .iter()
+                .any(|it| text.contains(it));
+            let is_pinned = (workflow["env"]["RUSTUP_TOOLCHAIN"] == version
+                || text.contains(&format!("\"RUSTUP_TOOLCHAIN\":\"{version}\"")))
+                && text.contains("rustup toolchain install");
+            assert!(
+                !builds || is_pinned || text.contains(&format!("cargo +{version} ")),
+                "{name}"
+            );
+        }
+    }
+}
+
 needs_peers!(
     #[rstest]
     #[case("repository_dispatch", "refs/heads/trunk")]
     #[case("workflow_dispatch", "the-workflows-commit")]
     #[case("pull_request", "the-runs-commit")]
+    #[case("merge_group", "the-runs-commit")]
     #[case("push", "the-runs-commit")]
     fn a_payload_cannot_choose_the_policy(#[case] name: &str, #[case] revision: &str) {
         let claim = json!({ "ref": "chosen", "sha": "chosen" });
@@ -155,33 +213,10 @@ needs_peers!(
     fn a_dispatch_is_keyed_by_its_candidate_and_target(#[case] name: &str, #[case] key: &str) {
         let event = json!({ key: { "ref": "a", "sha": "b", "target": "c", "target_sha": "d" } });
         let group = evaluate(&workflow("Candidate")["concurrency"]["group"], name, event);
-        assert_eq!(group, "candidate:Gate:k:r:a:b:c:d:false");
+        assert_eq!(group, "candidate:Gate:k:r:a:b:c:d");
         assert_eq!(
             evaluate(&job()["name"], name, json!({})),
             "dispatched candidate"
-        );
-    }
-
-    #[rstest]
-    #[case(json!({ "action": "synchronize" }), "candidate", false)]
-    #[case(json!({ "action": "edited", "changes": { "base": {} } }), "candidate", false)]
-    #[case(json!({ "action": "edited", "changes": { "body": {} } }), "metadata only, nothing tested", true)]
-    fn an_edited_description_has_its_own_check_and_cancels_no_test(
-        #[case] event: Value,
-        #[case] check: &str,
-        #[case] is_metadata: bool,
-    ) {
-        let evaluate = |text| evaluate(text, "pull_request", event.clone());
-        let (job, workflow) = (job(), workflow("Candidate"));
-        assert_eq!(evaluate(&job["name"]), check);
-        assert_eq!(
-            evaluate(&job["env"]["METADATA_ONLY"]),
-            is_metadata.to_string()
-        );
-        let group = evaluate(&workflow["concurrency"]["group"]);
-        assert_eq!(
-            group,
-            format!("candidate:Gate:k:r:the-runs-ref:{is_metadata}")
         );
     }
 );

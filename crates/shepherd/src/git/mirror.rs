@@ -158,6 +158,13 @@ impl Mirror {
         }
     }
 
+    /// Whether the fetched history has this commit.
+    pub fn has(&self, id: ObjectId) -> Result<bool> {
+        let all = self.command("rev-list").arg("--all").run()?;
+        let id = id.to_string();
+        all.parse(|text| Some(text.lines().any(|it| it == id)))
+    }
+
     /// Whether the fetched history leads from `descendant` to `ancestor`.
     pub fn reaches(&self, descendant: ObjectId, ancestor: ObjectId) -> Result<bool> {
         let question = self.command("merge-base").arg("--is-ancestor");

@@ -34,11 +34,14 @@ pub(super) enum Proposal {
     Nothing,
     FastForward(Pin),
     Merge(Pull),
+    /// A merge queue has built the head on this commit: the target's, or that of an earlier entry.
+    Queue(Pin),
 }
 
 #[derive(Debug)]
 pub(super) struct Pull {
     number: u64,
+    /// GitHub does not refresh this commit each time the base moves, so only the name counts.
     pub base: Pin,
     pub merge: Option<ObjectId>,
     pub is_from_fork: bool,
@@ -61,10 +64,14 @@ impl Pin {
             Some(found) => format!(
                 "{name} has moved: it names {found}, and not {commit}; a re-run repeats the old event, so push or dispatch anew"
             ),
-            None => format!("the remote has no {name}"),
+            None => return Err(missing(name)),
         };
         Err(Error::new(Code::RefMoved, message))
     }
+}
+
+pub(super) fn missing(name: &FullRef) -> Error {
+    Error::new(Code::RefMoved, format!("the remote has no {name}"))
 }
 
 impl Claim {
@@ -72,6 +79,7 @@ impl Claim {
         let bytes = || fs::read_input(payload, MAX_PAYLOAD);
         match event {
             "pull_request" => fs::parse_json::<PullEvent>(&bytes()?, payload)?.claim(merge),
+            "merge_group" => fs::parse_json::<MergeGroupEvent>(&bytes()?, payload)?.claim(),
             "push" => fs::parse_json::<Push>(&bytes()?, payload)?.claim(),
             "repository_dispatch" => fs::parse_json::<RepositoryDispatch>(&bytes()?, payload)?
                 .client_payload
@@ -80,8 +88,8 @@ impl Claim {
                 .inputs
                 .claim(),
             _ => Err(refused(format!(
-                "the event {:?} is not supported; use pull_request, push, repository_dispatch or \
-                 workflow_dispatch",
+                "the event {:?} is not supported; use pull_request, merge_group, push, \
+                 repository_dispatch or workflow_dispatch",
                 start_of(event, MAX_FIELD)
             ))),
         }
@@ -90,9 +98,9 @@ impl Claim {
     pub fn target(&self) -> Option<&Pin> {
         match &self.proposal {
             Proposal::Nothing => None,
-            Proposal::FastForward(target) | Proposal::Merge(Pull { base: target, .. }) => {
-                Some(target)
-            }
+            Proposal::FastForward(target)
+            | Proposal::Queue(target)
+            | Proposal::Merge(Pull { base: target, .. }) => Some(target),
         }
     }
 
@@ -111,7 +119,10 @@ impl Claim {
             name: fork.map_or(self.head.name.clone(), |it| FullRef::pull_head(it.number)),
             commit: self.head.commit,
         };
-        [head].into_iter().chain(self.target().cloned()).collect()
+        match &self.proposal {
+            Proposal::FastForward(target) => vec![head, target.clone()],
+            _ => vec![head],
+        }
     }
 
     pub fn merge_ref(&self) -> Option<FullRef> {
@@ -194,6 +205,46 @@ impl Push {
             return Err(refused(format!("the push deleted {}", head.name)));
         }
         let proposal = Proposal::Nothing;
+        Ok(Claim { head, proposal })
+    }
+}
+
+#[derive(Deserialize)]
+struct MergeGroupEvent {
+    action: Option<String>,
+    merge_group: MergeGroup,
+}
+
+#[derive(Deserialize)]
+struct MergeGroup {
+    head_ref: String,
+    head_sha: String,
+    base_ref: String,
+    base_sha: String,
+}
+
+impl MergeGroupEvent {
+    fn claim(self) -> Result<Claim> {
+        let group = &self.merge_group;
+        if self.action.as_deref() == Some("destroyed") {
+            return Err(refused("the merge group has left the queue"));
+        }
+        let head = Pin::parse(
+            Field("head_ref", &group.head_ref),
+            Field("head_sha", &group.head_sha),
+        )?;
+        let base = Pin::parse(
+            Field("base_ref", &group.base_ref),
+            Field("base_sha", &group.base_sha),
+        )?;
+        let queue = format!("refs/heads/gh-readonly-queue/{}/", base.name.short());
+        if !head.name.as_str().starts_with(&queue) {
+            return Err(refused(format!(
+                "head_ref: {} is not under {queue}",
+                head.name
+            )));
+        }
+        let proposal = Proposal::Queue(base);
         Ok(Claim { head, proposal })
     }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use regex_lite::{Captures, Regex};
 use serde::Deserialize;
 
-use super::event::Claim;
+use super::event::{Claim, Proposal};
 use crate::base::error::{Code, Error, Result};
 use crate::base::fs::{self, Version1};
 use crate::base::refname::FullRef;
@@ -14,6 +14,7 @@ use crate::base::template::embedded;
 use crate::base::text::MIB;
 
 const DEFAULT: &str = embedded!("ci-policy.toml");
+const TRUNK: &str = embedded!("ci-policy-trunk.toml");
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -65,6 +66,10 @@ impl TryFrom<String> for Pattern {
 impl Policy {
     pub fn load(path: Option<&Path>) -> Result<Self> {
         match path {
+            // The name wins over a file, since some projects keep a launcher called `trunk`.
+            Some(name) if name.as_os_str() == "trunk" => {
+                Self::parse(TRUNK.as_bytes(), Path::new("the trunk policy"))
+            }
             Some(path) => Self::parse(&fs::read_input(path, MIB)?, path),
             None => Self::parse(DEFAULT.as_bytes(), Path::new("the default policy")),
         }
@@ -94,6 +99,9 @@ impl Policy {
     }
 
     pub(super) fn admit(&self, claim: &Claim) -> Result<()> {
+        if let Proposal::Queue(target) = &claim.proposal {
+            return self.admit_queue(&target.name);
+        }
         let is_from_fork = claim.pull().is_some_and(|pull| pull.is_from_fork);
         if is_from_fork && self.forks == Some(false) {
             return Err(refused("the policy admits no pull request from a fork"));
@@ -103,6 +111,18 @@ impl Policy {
             return Err(refused(format!("{} is its own target", claim.head.name)));
         }
         self.relate(&claim.head.name, target)
+    }
+
+    /// A group's name does not say where its pull requests came from. Each was judged by itself.
+    fn admit_queue(&self, target: &FullRef) -> Result<()> {
+        let kinds = self.kinds_of(target)?;
+        match self.relations.iter().any(|it| kinds.contains_key(&it.to)) {
+            true => Ok(()),
+            false => Err(refused(format!(
+                "nothing may target {target}: the policy has no relation to {}",
+                names(&kinds)
+            ))),
+        }
     }
 
     pub fn relate(&self, head: &FullRef, target: Option<&FullRef>) -> Result<()> {

@@ -17,6 +17,7 @@ pub(crate) struct Report {
     event: String,
     pub r#ref: Option<FullRef>,
     pub target: Option<FullRef>,
+    /// The commit of the target that the tree was built on. On a rejection, what the event claimed.
     pub target_sha: Option<ObjectId>,
     pub candidate_sha: Option<ObjectId>,
     pub candidate_merge_sha: Option<ObjectId>,
@@ -45,7 +46,7 @@ impl Report {
             event: event.to_owned(),
             r#ref: claim.map(|it| it.head.name.clone()),
             target: target.map(|it| it.name.clone()),
-            target_sha: target.map(|it| it.commit),
+            target_sha: candidate.map_or(target.map(|it| it.commit), |it| it.base),
             candidate_sha: candidate.map(|it| it.head),
             candidate_merge_sha: candidate.and_then(|it| it.merge),
             candidate_tree: candidate.map(|it| it.tree),

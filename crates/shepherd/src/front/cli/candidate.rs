@@ -16,6 +16,7 @@ A token is read from GITHUB_TOKEN or GH_TOKEN, and is sent only to the remote's 
 
 Examples:
   shepherd ci-candidate --event push --payload event.json --remote file:///srv/project.git
+  shepherd ci-candidate --event merge_group --payload event.json --policy trunk
   shepherd ci-candidate --event pull_request --payload event.json --policy .github/ci-policy.toml";
 
 /// Decide which commit CI may test for a GitHub event, as JSON
@@ -26,7 +27,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
-    /// One of pull_request, push, repository_dispatch and workflow_dispatch
+    /// One of pull_request, merge_group, push, repository_dispatch and workflow_dispatch
     #[arg(
         long,
         value_name = "NAME",
@@ -45,7 +46,8 @@ pub(super) struct Args {
     /// The repository to ask [default: $GITHUB_SERVER_URL/$GITHUB_REPOSITORY]
     #[arg(long, value_name = "URL")]
     remote: Option<String>,
-    /// The project's kinds of branch and their relations [default: lane, dev, patch and trunk]
+    /// The project's kinds of branch and their relations, or `trunk` for any branch into main or
+    /// master [default: lane, dev, patch and trunk]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
     /// A pull request's merge commit [default: $GITHUB_SHA, else the payload's, else the remote's]
