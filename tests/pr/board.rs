@@ -95,18 +95,18 @@ needs_gh!(
     #[test]
     fn fifty_lanes_take_one_query() {
         let hub = Hub::new();
-        // Git registers these without checking anything out, and their folders then go.
-        let add = |names: &str| {
-            let script = format!(
-                "for n in {names}; do git worktree add -q --no-checkout -b \"q\\\"$n\" ../gone/$n; done; rm -r ../gone"
-            );
-            assert_eq!(hub.shell(&script).code, 0);
-            let before = requests(&hub);
-            let report = shepherd(&hub, &["sweep", "--pr", "--json"]).json();
-            assert_eq!(report["diagnostics"], json!([]));
-            requests(&hub) - before
-        };
-        assert_eq!([add("$(seq 49)"), add("50")], [1, 2]);
+        // A lane whose folder is gone costs the board least.
+        let script = r#"for n in $(seq 50); do git worktree add -q --no-checkout -b "q\"$n" ../gone/$n; done"#;
+        assert_eq!(hub.shell(&format!("{script} && rm -r ../gone")).code, 0);
+        let report = shepherd(&hub, &["status", "--pr", "--json"]).json();
+        assert_eq!(row(&report, "q\"50")["pr_known"], true);
+        let state = hub.state();
+        let queries = column(&state["requests"], "query").into_iter();
+        // Each lane is looked for once in the parent that its repository may have.
+        assert_eq!(
+            Vec::from_iter(queries.map(|it| it.matches("parent {").count())),
+            [50, 1]
+        );
     }
 
     #[test]
