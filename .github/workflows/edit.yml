@@ -25,8 +25,10 @@ jobs:
         id: earlier
         env:
           GH_TOKEN: ${{ github.token }}
+          GH_ENTERPRISE_TOKEN: ${{ github.token }}
           HEAD_SHA: ${{ github.event.pull_request.head.sha }}
         run: |
+          export GH_HOST=${GITHUB_SERVER_URL#https://}
           runs=$(gh api --paginate "repos/$GITHUB_REPOSITORY/actions/runs?head_sha=$HEAD_SHA" \
             --jq '.workflow_runs[] | select(.display_title == "Base changed") | .id')
           if [ -z "$runs" ]; then echo keeps-verdict=true >>"$GITHUB_OUTPUT"; fi

@@ -36,6 +36,7 @@ fn reaches_the_gate(hub: &Hub, workflow: &Value, event: &Value) -> bool {
         bash.arg("-ec")
             .arg(job["steps"][0]["run"].as_str().unwrap());
         bash.env("GITHUB_REPOSITORY", "acme/app")
+            .env("GITHUB_SERVER_URL", "https://code.example.invalid")
             .env("HEAD_SHA", hub.base());
         let has_passed = run(bash.env("GITHUB_OUTPUT", hub.path("{home}/output"))).code == 0;
         let outputs = std::fs::read_to_string(hub.path("{home}/output")).unwrap_or_default();

@@ -129,10 +129,10 @@ function answer(state, host, { query, variables }) {
   return { status, headers, result: { ...result, errors, ...body } };
 }
 
-// The one REST call: the workflow runs for a commit.
+// The one REST call: the workflow runs for a commit, at an enterprise server's address.
 function listRuns({ runs }, url) {
   const { pathname, searchParams } = new URL(url, "http://github.invalid");
-  if (!runs || pathname !== "/repos/acme/app/actions/runs") return { status: 404, result: { message: "Not Found" } };
+  if (!runs || pathname !== "/api/v3/repos/acme/app/actions/runs") return { status: 404, result: { message: "Not Found" } };
   return { status: 200, result: { workflow_runs: runs.filter((it) => it.head_sha === searchParams.get("head_sha")) } };
 }
 
