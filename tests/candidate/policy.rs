@@ -195,7 +195,9 @@ fn the_trunk_policy_admits_any_branch_to_the_trunk(
     forge.write("trunk", "#!/bin/sh\n");
     let payload = json!({ "inputs": forge.dispatch(&head, &target) });
     let mut command = forge.preflight("workflow_dispatch", &payload);
-    rejected(forge.judge(&mut command), "against_policy");
+    let by_default = forge.judge(&mut command);
+    assert!(by_default.stdout.contains("use --policy trunk"));
+    rejected(by_default, "against_policy");
     match forge.judge(command.args(["--policy", "trunk"])) {
         ran if is_admitted => drop(admitted(ran)),
         ran => drop(rejected(ran, "against_policy")),

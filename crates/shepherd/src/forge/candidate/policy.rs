@@ -26,6 +26,8 @@ pub(crate) struct Policy {
     kinds: BTreeMap<String, Pattern>,
     #[serde(default, rename = "relation")]
     relations: Vec<Relation>,
+    #[serde(skip)]
+    is_default: bool,
 }
 
 #[derive(Debug, Deserialize)]
@@ -71,7 +73,10 @@ impl Policy {
                 Self::parse(TRUNK.as_bytes(), Path::new("the trunk policy"))
             }
             Some(path) => Self::parse(&fs::read_input(path, MIB)?, path),
-            None => Self::parse(DEFAULT.as_bytes(), Path::new("the default policy")),
+            None => Ok(Self {
+                is_default: true,
+                ..Self::parse(DEFAULT.as_bytes(), Path::new("the default policy"))?
+            }),
         }
     }
 
@@ -160,8 +165,12 @@ impl Policy {
                 .iter()
                 .map(|(kind, it)| format!("{kind} is /{}/", it.1));
             let kinds = Vec::from_iter(kinds).join(", ");
+            let cure = match self.is_default {
+                true => "; for plain feature branches, use --policy trunk",
+                false => "",
+            };
             return Err(refused(format!(
-                "{branch} is no kind of branch that the policy knows: {kinds}"
+                "{branch} is no kind of branch that the policy knows: {kinds}{cure}"
             )));
         }
         Ok(found)
