@@ -20,6 +20,11 @@ const LANES_PER_QUERY: usize = 50;
 /// The local board waits for GitHub, so a dead network must not hold it up for long.
 const PATIENCE: Duration = Duration::from_secs(30);
 
+/// A minute for each query, so that a watch leaves most of the user's hourly allowance.
+pub(crate) fn pause_between_looks(lanes: usize) -> Duration {
+    Duration::from_mins(lanes.div_ceil(LANES_PER_QUERY).max(1) as u64)
+}
+
 /// Asks GitHub about the lanes, for [`Board::with_pulls`]. This cannot fail: what could not be found
 /// out within `limit` is left out, and the answer has one warning that says why.
 pub(crate) fn look_up(project: &Project, lanes: &[&Lane], limit: Option<Duration>) -> Pulls {

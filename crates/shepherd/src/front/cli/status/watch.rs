@@ -9,6 +9,7 @@ use super::{Args, Shown, gather};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::text::count;
+use crate::forge::pr::lanes::pause_between_looks;
 use crate::front::cli::render::{self, QUIET, paint};
 use crate::front::cli::{output, terminal};
 use crate::lane::project::Project;
@@ -30,16 +31,19 @@ pub(super) fn run(context: &Context, args: &Args) -> Result<()> {
     let screen =
         (std::io::stdout().is_terminal() && !args.common.json).then(terminal::Screen::enter);
     let (mut drawn, mut pulls, mut asked) = (None, None, Instant::now());
+    let mut pause = Duration::ZERO;
     loop {
         // An edit is no reason to ask GitHub again.
-        if asked.elapsed() >= SHORTEST_REFRESH {
+        if asked.elapsed() >= pause {
             (pulls, asked) = (None, Instant::now());
         }
         let start = Instant::now();
         let folder = if here.exists() { &here } else { &repository };
         let shown = Project::open(&context.within(args.timeout), folder)
             .and_then(|project| gather(project, args, &mut pulls));
-        let refresh = SHORTEST_REFRESH.max(start.elapsed() * REFRESH_PER_BOARD);
+        pause = pause_between_looks(shown.as_ref().map_or(0, |it| it.statuses.len()));
+        let asks_in = args.pr.then(|| pause.saturating_sub(start - asked));
+        let refresh = refresh_after(start.elapsed(), asks_in);
         let mut view = None;
         loop {
             context.cancel().check()?;
@@ -65,6 +69,12 @@ pub(super) fn run(context: &Context, args: &Args) -> Result<()> {
             }
         }
     }
+}
+
+/// How long a board that `took` so long stands if no file changes. Checks finish with no file
+/// changing, so a slow answer from GitHub must not put off the next question.
+fn refresh_after(took: Duration, asks_in: Option<Duration>) -> Duration {
+    asks_in.unwrap_or(SHORTEST_REFRESH.max(took * REFRESH_PER_BOARD))
 }
 
 fn frame(context: &Context, args: &Args, shown: &Result<Shown>) -> Result<String> {
@@ -105,6 +115,17 @@ fn fit(text: &str, (columns, rows): (usize, usize), polled_folders: usize) -> St
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_slow_github_is_asked_as_often_as_a_fast_one() {
+        let took = super::Duration::from_secs(3);
+        let asks_in = |lanes| Some(super::pause_between_looks(lanes));
+        let refreshes = [None, asks_in(0), asks_in(50), asks_in(120)];
+        assert_eq!(
+            refreshes.map(|it| super::refresh_after(took, it).as_secs()),
+            [1500, 60, 60, 180]
+        );
+    }
+
     #[test]
     fn a_wrapped_line_takes_its_rows() {
         let text = format!("a\n{}\nb\nc\n", "x".repeat(41));
