@@ -150,6 +150,10 @@ needs_gh!(
         hub.config("branch.lane/demo.1.remote", "origin");
         hub.config("branch.lane/demo.1.merge", "refs/heads/nicer");
         assert_eq!(lane(&hub)["pr"]["number"], 7);
+        hub.git(["update-ref", "refs/remotes/origin/nicer", "HEAD"]);
+        hub.commit("b.txt", "more\n");
+        assert_eq!(hub.shell("shepherd verify -- true").code, 0);
+        assert_eq!(lane(&hub)["next"], "shepherd pr status 7 --repo acme/app");
         hub.pull(json!({ "headRefOid": "1".repeat(40) }));
         assert_eq!(lane(&hub)["pr"], Value::Null);
     }
@@ -231,6 +235,34 @@ needs_gh!(
         assert_eq!(lane(&hub)["landed"], true);
         hub.git(["revert", "--no-edit", "HEAD"]);
         assert_eq!(lane(&hub)["landed"], false);
+
+        hub.git(["reset", "-q", "--hard", "main~2"]);
+        assert_eq!(lane(&hub)["landed"], false, "the base was reset");
+        let fetch = |commit: &str| hub.git(["update-ref", "refs/remotes/origin/main", commit]);
+        fetch("main");
+        hub.git(["commit", "-q", "--allow-empty", "-m", "Not pushed"]);
+        assert_eq!(lane(&hub)["landed"], true, "the merge is not fetched");
+        fetch("main");
+        assert_eq!(lane(&hub)["landed"], false, "the base went another way");
+    }
+
+    #[test]
+    fn a_merge_into_ones_own_fork_is_no_landing_in_the_original() {
+        let mut hub = merged_after_review();
+        hub.write("{home}/.ssh/config", "Host work\n  HostName github.com\n");
+        hub.git(["remote", "rename", "origin", "acme"]);
+        hub.git(["remote", "add", "origin", "work:me/app"]);
+        hub.config("branch.main.remote", "acme");
+        hub.config("branch.main.merge", "refs/heads/main");
+        hub.put("others", json!([other(&hub, "me/app", 1, "me", json!({}))]));
+        let verdict = |hub: &Hub| {
+            let lane = lane(hub);
+            json!([lane["pr"]["repo"], lane["landed"]])
+        };
+        assert_eq!(verdict(&hub), json!(["acme/app", true]));
+        hub.config("remote.origin.gh-resolved", "base");
+        hub.pull(json!({ "headRefName": "unrelated" }));
+        assert_eq!(verdict(&hub), json!(["me/app", false]));
     }
 
     #[test]

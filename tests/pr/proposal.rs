@@ -1,6 +1,6 @@
 //! The commands that a ready lane's details print, run by the real Git and gh.
 
-use gitfixture::needs_gh;
+use gitfixture::{Integration, Step, needs_gh};
 use serde_json::json;
 
 use super::hub::Hub;
@@ -96,6 +96,36 @@ needs_gh!(
             "{commands:?}"
         );
         follow(&hub, &commands);
+    }
+
+    #[test]
+    fn a_name_is_used_again_after_its_merge() {
+        let mut hub = with_a_remote();
+        hub.git(["push", "-qu", "origin", LANE]);
+        let earlier = hub.git(["rev-parse", LANE]);
+        hub.step(Step::Integrate {
+            branch: LANE.into(),
+            by: Integration::Squash,
+        });
+        hub.enter("{lane}").git(["reset", "-q", "--hard", "main"]);
+        hub.git(["reflog", "expire", "--expire=all", "--all"]);
+        hub.commit("c.txt", "new work");
+        verify(&hub);
+        let commands = proposed(&hub, "");
+        assert_eq!(commands.len(), 2, "{commands:?}");
+        follow(&hub, &commands[..1]);
+
+        // GitHub has deleted the branch, and no fetch has pruned it.
+        let copy = format!("refs/remotes/origin/{LANE}");
+        hub.git(["push", "-qd", "origin", LANE]);
+        hub.git(["update-ref", &copy, &earlier]);
+        follow(&hub, &commands[..1]);
+
+        hub.git(["update-ref", "-d", &copy]);
+        assert_eq!(proposed(&hub, ""), [""; 0]);
+        assert_eq!(proposed(&hub, "--pr").len(), 2);
+        hub.config("branch.lane/demo.1.merge", "refs/heads/deleted-parent");
+        assert_eq!(proposed(&hub, "").len(), 2);
     }
 
     #[test]

@@ -43,6 +43,10 @@ impl ShellCommand {
         Self(format!("{self} && {next}"))
     }
 
+    pub fn or_else(self, next: Self) -> Self {
+        Self(format!("{self} || {next}"))
+    }
+
     pub fn piped_to(self, next: Self) -> Self {
         Self(format!("{self} | {next}"))
     }

@@ -10,7 +10,7 @@ use crate::base::error::Result;
 use crate::base::git_path::GitPath;
 use crate::base::object_id::ObjectId;
 use crate::base::refname::FullRef;
-use crate::git::{Ancestry, Object, Range};
+use crate::git::{Ancestry, Object, Range, Tip};
 
 /// How many of the tips that a lane has replaced are compared with its base.
 const MAX_REPLACED: usize = 5;
@@ -78,14 +78,19 @@ impl Historian {
         })
     }
 
-    /// Whether `base` has the commit `merge`, and has since taken back what that brought.
-    pub fn is_undone(&self, merge: ObjectId, base: ObjectId) -> Result<bool> {
-        match self.store.find_commit(&format!("{merge}^"))? {
-            Some(before) if self.store.ancestry(merge, base)? == Ancestry::Proven => {
-                Ok(self.landing_by_ancestry(before, merge, base)? == Landing::TakenBack)
-            }
-            _ => Ok(false),
+    /// Whether what is fetched shows that `base` is without what the commit `merge` brought: it has
+    /// reverted that, has gone another way, or was reset. A base that is merely stale shows nothing.
+    pub fn is_undone(&self, merge: ObjectId, base: &Tip) -> Result<bool> {
+        let Some(before) = self.store.find_commit(&format!("{merge}^"))? else {
+            return Ok(false);
+        };
+        if self.store.ancestry(merge, base.commit)? == Ancestry::Proven {
+            let landing = self.landing_by_ancestry(before, merge, base.commit)?;
+            return Ok(landing == Landing::TakenBack);
         }
+        let past = self.store.reflog(Some(&base.name))?;
+        Ok(past.iter().any(|it| it.commit == merge)
+            || self.store.ancestry(base.commit, merge)? != Ancestry::Proven)
     }
 
     /// The commits from `start` to `last` are the base's too.

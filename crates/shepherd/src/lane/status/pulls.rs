@@ -40,6 +40,9 @@ pub(crate) struct Pull {
     /// Whether a push of the lane's branch goes to its head branch.
     #[serde(skip)]
     pub is_from_own_branch: bool,
+    /// Whether it is for the user's own fork, while the default branch follows another repository.
+    #[serde(skip)]
+    pub is_aside: bool,
     /// Its latest commits, which this clone need not have.
     #[serde(skip)]
     pub commits: Vec<ObjectId>,
@@ -99,9 +102,10 @@ pub(crate) enum Relation {
 
 impl LanePull {
     /// Whether it took all of the lane's commits into the branch called `target`.
-    fn is_merged_into(&self, target: &str) -> bool {
+    fn is_merged_into(&self, target: Option<&str>) -> bool {
         self.pull.state == PullState::Merged
-            && self.pull.base == target
+            && target == Some(&self.pull.base)
+            && !self.pull.is_aside
             && matches!(self.relation, Relation::Same | Relation::Ahead)
     }
 }
@@ -128,15 +132,30 @@ impl Board<'_> {
             let Some(found) = self.pull_of(lane, history.head)? else {
                 return Ok(false);
             };
-            let target = self.target_of(lane)?;
-            let name = self.project.branches()?.name_on_remote(&target.own.name);
-            if !name.is_some_and(|it| found.is_merged_into(&it)) {
+            if !found.is_merged_into(self.target_name(lane).as_deref()) {
                 return Ok(false);
             }
-            let is_undone = |merge| self.historian.is_undone(merge, target.newest().commit);
-            Ok(!found.pull.merge_commit.map_or(Ok(false), is_undone)?)
+            let (target, branches) = (self.target_of(lane)?, self.project.branches()?);
+            let Some(merge) = found.pull.merge_commit else {
+                return Ok(true);
+            };
+            // A local branch that lacks the merge may just have commits that are not pushed.
+            let has_merge = self
+                .historian
+                .store()
+                .ancestry(merge, target.newest().commit);
+            let copy = branches.remote_copy(&target.own.name);
+            let copy = copy.filter(|_| has_merge != Ok(Ancestry::Proven));
+            let base = copy.as_ref().unwrap_or(target.newest());
+            Ok(!self.historian.is_undone(merge, base)?)
         };
         history.ahead > 0 && lane.suspended_branch.is_none() && prove() == Ok(true)
+    }
+
+    /// What the remote calls the lane's target.
+    fn target_name(&self, lane: &Lane) -> Option<String> {
+        let target = self.target_of(lane).ok()?;
+        (self.project.branches().ok()?).name_on_remote(&target.own.name)
     }
 
     fn pull_of(&self, lane: &Lane, head: ObjectId) -> Result<Option<LanePull>> {
@@ -152,7 +171,8 @@ impl Board<'_> {
             store.find_commit(&commit.to_string()) == Ok(Some(commit))
                 && store.ancestry(head, commit) == Ok(Ancestry::Proven)
         };
-        let found = choose(namesakes, head, &own, descends);
+        let target = self.target_name(lane);
+        let found = choose(namesakes, head, &own, target.as_deref(), descends);
         store.cancel().check().map(|()| found)
     }
 }
@@ -164,6 +184,7 @@ fn choose(
     namesakes: &[Pull],
     head: ObjectId,
     own: &[ObjectId],
+    target: Option<&str>,
     descends: impl Fn(ObjectId) -> bool,
 ) -> Option<LanePull> {
     let relate = |pull: &Pull| match () {
@@ -176,20 +197,21 @@ fn choose(
         () if pull.is_from_own_branch && pull.state == PullState::Open => Some(Relation::Apart),
         () => (pull.commits.iter().any(|it| own.contains(it))).then_some(Relation::Apart),
     };
-    let related = namesakes.iter().filter_map(|it| Some((it, relate(it)?)));
-    let (pull, relation) = related.min_by_key(|(pull, relation)| {
-        let rank = match (pull.state, relation) {
-            (PullState::Open, _) if pull.is_from_own_branch => 0,
-            (PullState::Merged, Relation::Same | Relation::Ahead) => 1,
-            (PullState::Open, _) => 2,
+    let related = namesakes.iter().filter_map(|pull| {
+        relate(pull).map(|relation| LanePull {
+            pull: pull.clone(),
+            at_head: relation == Relation::Same,
+            relation,
+        })
+    });
+    related.min_by_key(|it| {
+        let rank = match it.pull.state {
+            PullState::Open if it.pull.is_from_own_branch => 0,
+            _ if it.is_merged_into(target) => 1,
+            PullState::Open => 2,
             _ => 3,
         };
-        (rank, !pull.is_from_own_branch)
-    })?;
-    Some(LanePull {
-        pull: pull.clone(),
-        at_head: relation == Relation::Same,
-        relation,
+        (rank, !it.pull.is_from_own_branch)
     })
 }
 
@@ -202,7 +224,8 @@ mod tests {
         digit.to_string().repeat(40).parse().unwrap()
     }
 
-    /// `STATE:COMMITS`, with a digit for each commit, and `!` in front for another fork's.
+    /// `STATE:COMMITS`, with a digit for each commit, and `!` in front for another fork's. One that is
+    /// `staged` was merged into another branch than the target.
     fn pull((text, number): (&str, u32)) -> Pull {
         let (state, commits) = text.trim_start_matches('!').split_once(':').unwrap();
         Pull {
@@ -211,15 +234,16 @@ mod tests {
             url: String::new(),
             state: match state {
                 "open" => PullState::Open,
-                "merged" => PullState::Merged,
+                "merged" | "staged" => PullState::Merged,
                 _ => PullState::Closed,
             },
             draft: false,
             checks: None,
             review: PullReview::None,
             head: id(commits.chars().last().unwrap()),
-            base: "main".into(),
+            base: if state == "staged" { "stage" } else { "main" }.into(),
             is_from_own_branch: !text.starts_with('!'),
+            is_aside: false,
             commits: commits.chars().map(id).collect(),
             merge_commit: None,
         }
@@ -242,6 +266,7 @@ mod tests {
     #[case::taken_over_in_a_fork("12", "closed:12 !merged:123", Some((1, Ahead, true)))]
     #[case::own_before_a_copy("12", "!open:12 open:1", Some((1, Behind, false)))]
     #[case::open_before_finished("12", "closed:12 merged:12 open:12", Some((2, Same, false)))]
+    #[case::also_merged_elsewhere("12", "staged:12 merged:12", Some((1, Same, true)))]
     #[case::newest("12", "closed:1 closed:12", Some((0, Behind, false)))]
     fn a_namesake_is_the_lanes_only_by_its_branch_or_its_commits(
         #[case] own: &str,
@@ -250,10 +275,10 @@ mod tests {
     ) {
         let namesakes = Vec::from_iter(namesakes.split(' ').zip(0..).map(pull));
         let own = Vec::from_iter(own.chars().map(id));
-        let found = choose(&namesakes, id('2'), &own, |it| it == id('9'));
-        assert!(!found.iter().any(|it| it.is_merged_into("release")));
+        let found = choose(&namesakes, id('2'), &own, Some("main"), |it| it == id('9'));
+        assert!(!found.iter().any(|it| it.is_merged_into(Some("release"))));
         assert_eq!(
-            found.map(|it| (it.pull.number, it.relation, it.is_merged_into("main"))),
+            found.map(|it| (it.pull.number, it.relation, it.is_merged_into(Some("main")))),
             expected
         );
     }

@@ -255,11 +255,13 @@ fn review_first(facts: &Facts) -> Option<Action> {
 fn follow_pull(facts: &Facts) -> Option<Action> {
     let open = (facts.pull.as_ref()).filter(|it| it.pull.state == PullState::Open)?;
     Some(match open.relation {
-        Relation::Same | Relation::Ahead => Action::ShowPull {
+        Relation::Behind | Relation::Apart if open.pull.is_from_own_branch => {
+            Action::ShowDetails(facts.lane.name.clone())
+        }
+        _ => Action::ShowPull {
             repo: open.pull.repo.clone(),
             number: open.pull.number,
         },
-        Relation::Behind | Relation::Apart => Action::ShowDetails(facts.lane.name.clone()),
     })
 }
 

@@ -11,8 +11,12 @@ use crate::forge::pr::Repo;
 
 const GITHUB: &str = "github.com";
 
-/// The enterprise servers that the user has told gh about.
-pub(super) struct Hosts(Vec<String>);
+pub(super) struct Hosts {
+    /// The enterprise servers that the user has told gh about.
+    known: Vec<String>,
+    /// The host that each SSH alias stands for, both in lower case.
+    aliases: BTreeMap<String, String>,
+}
 
 impl Hosts {
     pub fn of(context: &Context) -> Self {
@@ -25,7 +29,13 @@ impl Hosts {
             serde_saphyr::from_str(str::from_utf8(&bytes).ok()?).ok()
         });
         let hosts = logins.into_iter().flat_map(BTreeMap::into_keys);
-        Self(hosts.chain(context.variable_text("GH_HOST")).collect())
+        // `ssh -G` would know more, but it can run commands and ask the network.
+        let ssh = (context.user_folder())
+            .and_then(|home| fs::read_small(&home.join(".ssh/config")).ok()?);
+        Self {
+            known: hosts.chain(context.variable_text("GH_HOST")).collect(),
+            aliases: aliases_in(&String::from_utf8_lossy(&ssh.unwrap_or_default())),
+        }
     }
 
     /// The repository at one of Git's addresses, if that is on GitHub.
@@ -40,14 +50,18 @@ impl Hosts {
             .split(':')
             .next()?
             .to_lowercase();
-        // People with two accounts give github.com an SSH alias for each.
+        let is_known = |host: &str| self.known.iter().any(|it| it.eq_ignore_ascii_case(host));
+        let real = self.aliases.get(&host);
+        let real = real.filter(|_| is_ssh && host != GITHUB && !is_known(&host));
+        // People with two accounts give github.com an alias for each, perhaps in an included file.
         let is_alias = is_ssh
+            && real.is_none()
             && (["github.com-", "github.com_"]
                 .iter()
                 .any(|it| host.starts_with(it))
                 || (host.contains("github") && !host.contains(['.', '/'])));
-        let host = match &*host {
-            known if self.0.iter().any(|it| it.eq_ignore_ascii_case(known)) => known,
+        let host = match real.unwrap_or(&host).as_str() {
+            known if is_known(known) => known,
             GITHUB | "www.github.com" | "ssh.github.com" => GITHUB,
             tenant if tenant.ends_with(".ghe.com") => tenant,
             _ if is_alias => GITHUB,
@@ -56,6 +70,28 @@ impl Hosts {
         let repo: Repo = format!("{host}/{}", path.trim_matches('/')).parse().ok()?;
         repo.host.is_some().then_some(repo)
     }
+}
+
+/// Reads the `HostName` of each name after `Host`. As in ssh, the first one counts.
+fn aliases_in(config: &str) -> BTreeMap<String, String> {
+    let (config, mut names, mut aliases) = (config.to_lowercase(), Vec::new(), BTreeMap::new());
+    for line in config.lines() {
+        let words = line.split(|it: char| it.is_whitespace() || "=\"\u{feff}".contains(it));
+        let mut words = (words.filter(|it| !it.is_empty())).take_while(|it| !it.starts_with('#'));
+        match words.next() {
+            Some("host") => names = words.collect(),
+            Some("match") => names.clear(),
+            Some("hostname") if let Some(host) = words.next() => {
+                for name in names.drain(..) {
+                    aliases
+                        .entry(name.into())
+                        .or_insert(host.replace("%h", name));
+                }
+            }
+            _ => {}
+        }
+    }
+    aliases
 }
 
 #[cfg(test)]
@@ -71,6 +107,11 @@ mod tests {
     #[case("work-github:/a/b", Some("github.com/a/b"))]
     #[case("git@code.example.invalid:a/b", Some("code.example.invalid/a/b"))]
     #[case("acme@acme.ghe.com:a/b.git", Some("acme.ghe.com/a/b"))]
+    #[case("work:a/b", Some("github.com/a/b"))]
+    #[case("git@github-corp:a/b", Some("code.example.invalid/a/b"))]
+    #[case("git@github-mirror:a/b", None)]
+    #[case("https://work/a/b", None)]
+    #[case("git@matched:a/b", None)]
     #[case("git@other.example.invalid:a/b.git", None)]
     #[case("https://github.com.example.invalid/a/b", None)]
     #[case("https://example.invalid/github.com/a/b", None)]
@@ -78,7 +119,14 @@ mod tests {
     #[case("/srv/github:a/b", None)]
     #[case("file:///srv/a/b", None)]
     fn only_a_known_host_is_github(#[case] address: &str, #[case] repo: Option<&str>) {
-        let hosts = Hosts(vec!["Code.example.invalid".into()]);
+        let config = "\u{feff}Host home Work # mine\r\n  HostName = \"GitHub.com\"\r\n\
+            Host github-corp\n\tHostname code.example.invalid\n\
+            Host github-mirror work github.com\nHostName other.example.invalid\n\
+            Host matched\nMatch user me\nHostName github.com\n";
+        let hosts = Hosts {
+            known: vec!["Code.example.invalid".into()],
+            aliases: aliases_in(config),
+        };
         let found = hosts.repo_at(address).map(|it| it.to_string());
         assert_eq!(found.as_deref(), repo);
     }

@@ -29,9 +29,7 @@ impl Proposal {
     /// `None` unless the lane is ready, a remote is on GitHub, and there is something to do there.
     pub fn of(project: &Project, status: &LaneStatus, spelling: Spelling<'_>) -> Option<Self> {
         let facts = &status.facts;
-        // Such a branch has most often been merged already.
-        let was_deleted = matches!(facts.gone_upstream, Some(Some(_)));
-        if !status.readiness.is_ready || facts.is_shared_branch || was_deleted {
+        if !status.readiness.is_ready || facts.is_shared_branch {
             return None;
         }
         let open = (facts.pull.as_ref()).filter(|it| it.pull.state == PullState::Open);
@@ -41,19 +39,34 @@ impl Proposal {
             return None;
         }
         let (branch, head) = (facts.lane.branch()?, facts.head?);
+        let branches = project.branches().ok()?;
+        // Such a branch has most often been merged already, and only GitHub can tell.
+        let was_deleted =
+            (branches.tracked_copy(branch)).is_some_and(|it| branches.tip(it).is_none());
+        if was_deleted && !facts.knows_pull {
+            return None;
+        }
         let (remotes, name) = (Remotes::of(project).ok()??, branch.branch_name()?);
         let (remote, folder) = (remotes.push_remote(name), spelling.of(facts.lane.path()));
         let copy = remotes.copy_on(&remote.name, name);
         let replaced =
             copy.filter(|it| project.store.ancestry(it.commit, head) != Ok(Ancestry::Proven));
+        let is_spent =
+            (replaced.as_ref()).is_some_and(|it| open.is_none() && has_landed(project, facts, it));
         if let Some(copy) = &replaced
+            && !is_spent
             && !has_rewritten(&project.store, branch, head, copy).ok()?
         {
             let show = advice::compare(&folder, head, copy.commit);
             return Some(Self::Overtaken(copy.name.clone(), show));
         }
         let lease = replaced.map(|it| it.commit);
-        let mut commands = vec![advice::push(&folder, &remote.name, head, branch, lease)];
+        let push = |lease| advice::push(&folder, &remote.name, head, branch, lease);
+        // GitHub may have deleted the merged branch, and a lease fails on one that is gone.
+        let mut commands = vec![match is_spent {
+            true => push(None).or_else(push(lease)),
+            false => push(lease),
+        }];
         if open.is_none() {
             let from = match remote.repo.is_same_as(remotes.base()) {
                 true => name.to_owned(),
@@ -79,6 +92,14 @@ impl Proposal {
         }
         Some(Self::Commands(commands))
     }
+}
+
+/// Whether the target has the work of the remote's branch, which is then an earlier use of the name.
+fn has_landed(project: &Project, facts: &Facts, copy: &Tip) -> bool {
+    let board = Board::new(project, None);
+    let target = board.target_of(&facts.lane);
+    let history = target.and_then(|it| board.historian.history(&it, copy.commit, None));
+    history.is_ok_and(|it| it.is_integrated() == Some(true))
 }
 
 /// Whether the lane has rewritten the remote's commit, which a forced push may then replace.

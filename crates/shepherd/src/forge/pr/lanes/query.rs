@@ -19,6 +19,8 @@ pub(super) struct Search {
     repo: Repo,
     /// Looks in the repository that `repo` is a fork of, if there is one.
     in_parent: bool,
+    /// See [`Pull::is_aside`].
+    pub is_aside: bool,
     pub branch: String,
     /// Where a push of the lane updates a branch of this name.
     head: Option<Repo>,
@@ -118,6 +120,7 @@ impl Search {
         Self {
             repo: repo.clone(),
             in_parent,
+            is_aside: false,
             branch: branch.to_owned(),
             head,
             after: None,
@@ -199,6 +202,7 @@ impl Search {
             },
             head: node.head_ref_oid,
             is_from_own_branch: self.head.as_ref().is_some_and(is_from),
+            is_aside: self.is_aside,
             commits: node.commits.nodes.iter().map(|it| it.commit.oid).collect(),
             merge_commit: node.merge_commit.map(|it| it.oid),
             base: node.base_ref_name,

@@ -8,14 +8,15 @@ use crate::forge::pr::Repo;
 use crate::git::{Branches, Routes, Tip};
 use crate::lane::project::Project;
 
-/// gh's order of preference.
-const USUAL_REMOTES: [&str; 3] = ["upstream", "github", "origin"];
+/// gh prefers this remote, and then the next two.
+const UPSTREAM: &str = "upstream";
+const USUAL_REMOTES: [&str; 2] = ["github", "origin"];
 
 pub(super) struct Remotes<'a> {
     routes: Routes,
     hosts: Hosts,
     branches: &'a Branches,
-    /// Where gh would open a pull request.
+    /// Where a pull request is opened.
     base: Remote,
     /// The repository that the default branch tracks. A fork that goes its own way tracks itself.
     tracked: Option<Repo>,
@@ -40,13 +41,16 @@ impl<'a> Remotes<'a> {
             }
             Some(remote)
         });
-        let usual = || (USUAL_REMOTES.into_iter().chain(routes.remotes())).find_map(fetching);
+        let default = project.default_branch().ok();
+        let tracked = default.and_then(|it| Some(routes.tracked(it.name.branch_name()?)?.0));
+        // The original of a fork need not be called `upstream`.
+        let names = [UPSTREAM].into_iter().chain(tracked).chain(USUAL_REMOTES);
+        let usual = || names.chain(routes.remotes()).find_map(fetching);
         let Some(mut base) = chosen.or_else(usual) else {
             return Ok(None);
         };
         base.repo = base.repo.spelled_for(project.context());
-        let default = project.default_branch().ok();
-        let tracked = default.and_then(|it| fetching(routes.tracked(it.name.branch_name()?)?.0));
+        let tracked = tracked.and_then(fetching);
         let tracked = (tracked.map(|it| it.repo.spelled_for(project.context())))
             .filter(|it| it.host == base.repo.host && !it.is_same_as(&base.repo));
         Ok(Some(Self {
@@ -81,6 +85,8 @@ impl<'a> Remotes<'a> {
 
     pub fn searches_for(&self, branch: &str) -> Vec<Search> {
         let head = self.push_remote(branch).repo;
+        let is_fork = head.is_same_as(self.base()) && self.base.name != UPSTREAM;
+        let has_aside = is_fork && self.tracked.is_some();
         let mut places = vec![(self.base(), false)];
         match &self.tracked {
             Some(tracked) => places.push((tracked, false)),
@@ -100,8 +106,11 @@ impl<'a> Remotes<'a> {
             .into_iter()
             .chain(alias.map(|it| (it, None)));
         let searches = names.flat_map(|(name, head)| {
-            (places.iter())
-                .map(move |(repo, in_parent)| Search::new(repo, *in_parent, name, head.clone()))
+            places.iter().map(move |(repo, in_parent)| {
+                let mut search = Search::new(repo, *in_parent, name, head.clone());
+                search.is_aside = has_aside && repo.is_same_as(self.base());
+                search
+            })
         });
         searches.collect()
     }
