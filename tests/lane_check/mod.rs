@@ -1,4 +1,5 @@
 mod advice;
+mod children;
 mod command_line;
 mod findings;
 mod library;

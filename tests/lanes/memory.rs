@@ -195,6 +195,48 @@ fn an_unchanged_lane_needs_no_listing_and_no_merge() {
 }
 
 #[test]
+fn a_file_of_another_size_needs_no_git_status() {
+    let mut fixture = Fixture::new(Variant::default());
+    fixture.write("run.sh", "edited");
+    remembered(&fixture);
+    fixture.write("src/lib.txt", "longer than it was");
+    let row = look(&fixture).0;
+    let calls = fixture.take_git_calls();
+    assert!(calls.iter().all(|it| it.verb != "status"), "{calls:?}");
+    assert_eq!(
+        spelled(&row["changes"]),
+        ["modified run.sh", "modified src/lib.txt"]
+    );
+    assert_eq!(row, full(&fixture));
+}
+
+#[test]
+fn an_edit_is_found_anywhere_among_thousands_of_files() {
+    let fixture = Fixture::new(Variant::default());
+    sh(
+        &fixture,
+        "mkdir many; cd many; seq 2100 | split -l 1 -a 4 -d; git add .; git commit -qm many",
+    );
+    remembered(&fixture);
+    sh(
+        &fixture,
+        "cd many; echo >x0000; rm x1022 x1023; chmod +x x2099",
+    );
+    let row = remembered(&fixture);
+    assert_eq!(
+        spelled(&row["changes"]),
+        [
+            "modified many/x0000",
+            "deleted many/x1022",
+            "deleted many/x1023",
+            "mode many/x2099"
+        ]
+    );
+    sh(&fixture, "git checkout many/x1022; git rm -q many/x0001");
+    assert_eq!(look(&fixture).0, full(&fixture));
+}
+
+#[test]
 fn what_certifies_or_deletes_reads_every_byte() {
     let mut fixture = Fixture::new(Variant::default());
     // No change time tells that a filter's program now answers otherwise.

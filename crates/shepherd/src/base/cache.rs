@@ -11,7 +11,7 @@ use tempfile::NamedTempFile;
 use super::{fs, home};
 
 /// The format's version, and the release, since another release may judge differently.
-const HEADER: &str = concat!("shepherd.memory.v1 ", env!("CARGO_PKG_VERSION"), "\n");
+const HEADER: &str = concat!("shepherd.memory.v2 ", env!("CARGO_PKG_VERSION"), "\n");
 /// Room for about three million files.
 const MAX_BYTES: usize = 256 << 20;
 

@@ -48,6 +48,11 @@ impl ObjectId {
         }
     }
 
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let sha256 = || bytes.try_into().ok().map(Self::Sha256);
+        bytes.try_into().ok().map(Self::Sha1).or_else(sha256)
+    }
+
     pub fn format(&self) -> ObjectFormat {
         match self {
             Self::Sha1(_) => ObjectFormat::Sha1,
@@ -145,6 +150,14 @@ pub(crate) fn header(kind: &str, size: u64) -> String {
 }
 
 impl ObjectFormat {
+    /// In bytes.
+    pub fn id_length(self) -> usize {
+        match self {
+            Self::Sha1 => 20,
+            Self::Sha256 => 32,
+        }
+    }
+
     pub fn hash(self, kind: &str, content: &[u8]) -> ObjectId {
         let mut hasher = ObjectHasher::new(self);
         hasher.update(header(kind, content.len() as u64).as_bytes());

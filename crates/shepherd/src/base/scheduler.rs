@@ -44,8 +44,8 @@ impl Scheduler {
         work: impl Fn(&'a T) -> R + Sync,
     ) -> Vec<R> {
         let results = Mutex::new(Vec::new());
-        let work = |share: Vec<(usize, &'a T)>| {
-            for (position, item) in share {
+        let work = |items: &mut dyn Iterator<Item = (usize, &'a T)>| {
+            for (position, item) in items {
                 let result = work(item);
                 lock(&results).push((position, result));
             }
@@ -62,12 +62,13 @@ impl Scheduler {
         results.into_iter().map(|(_, result)| result).collect()
     }
 
-    /// Hands `work` all that `feed` submits, in shares of neighbours, while `feed` is still running.
+    /// Hands `work` all that `feed` submits, while `feed` is still running. Each call of `work` must
+    /// use up its iterator, which gives shares of neighbours for as long as any are waiting.
     pub fn stream<T: Send, R>(
         &self,
         max_share: usize,
         feed: impl FnOnce(&mut dyn FnMut(T)) -> R,
-        work: impl Fn(Vec<T>) + Sync,
+        work: impl Fn(&mut dyn Iterator<Item = T>) + Sync,
     ) -> R {
         Queue {
             scheduler: self,
@@ -93,7 +94,7 @@ struct Queue<'a, T, Work> {
     work: Work,
 }
 
-impl<T: Send, Work: Fn(Vec<T>) + Sync> Queue<'_, T, Work> {
+impl<T: Send, Work: Fn(&mut dyn Iterator<Item = T>) + Sync> Queue<'_, T, Work> {
     fn run<R>(&self, feed: impl FnOnce(&mut dyn FnMut(T)) -> R) -> R {
         let fed = thread::scope(|scope| {
             let fed = feed(&mut |item| {
@@ -102,12 +103,12 @@ impl<T: Send, Work: Fn(Vec<T>) + Sync> Queue<'_, T, Work> {
                 let waiting = items.len();
                 drop(items);
                 if waiting >= MAX_QUEUED {
-                    self.take_share().into_iter().for_each(&self.work);
+                    self.work_down_to(MAX_QUEUED / 2, scope);
                 } else if waiting >= WORTH_A_THREAD {
                     self.recruit(scope);
                 }
             });
-            self.drain(scope);
+            self.work_down_to(0, scope);
             // This thread only waits from here on, so its core can help with nested work.
             self.scheduler.helpers.fetch_sub(1, Relaxed);
             fed
@@ -116,19 +117,19 @@ impl<T: Send, Work: Fn(Vec<T>) + Sync> Queue<'_, T, Work> {
         fed
     }
 
-    fn drain<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
-        while let Some(share) = self.take_share() {
+    fn work_down_to<'scope>(&'scope self, left: usize, scope: &'scope Scope<'scope, '_>) {
+        let shares = std::iter::from_fn(|| self.take_share(left)).inspect(|_| {
             if !lock(&self.items).is_empty() {
                 self.recruit(scope);
             }
-            (self.work)(share);
-        }
+        });
+        (self.work)(&mut shares.flatten());
     }
 
     fn recruit<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
         let give_back = || self.scheduler.helpers.fetch_sub(1, Relaxed);
         let help = move || {
-            self.drain(scope);
+            self.work_down_to(0, scope);
             give_back();
         };
         // Where no thread can start, the caller does all the work.
@@ -138,13 +139,13 @@ impl<T: Send, Work: Fn(Vec<T>) + Sync> Queue<'_, T, Work> {
     }
 
     /// Shares shrink towards the end, so that all cores finish together.
-    fn take_share(&self) -> Option<Vec<T>> {
+    fn take_share(&self, left: usize) -> Option<Vec<T>> {
         let mut items = lock(&self.items);
         let length = items
             .len()
             .div_ceil(2 * self.scheduler.cores())
             .min(self.max_share);
-        (length > 0).then(|| items.drain(..length).collect())
+        (items.len() > left).then(|| items.drain(..length).collect())
     }
 }
 
@@ -239,7 +240,8 @@ mod tests {
         let lengths = [0, 1, 3 * MAX_QUEUED, 7, WORTH_A_THREAD];
         let sums = scheduler.map(&lengths, |length| {
             let sum = AtomicUsize::new(0);
-            let add = |share: Vec<usize>| _ = sum.fetch_add(share.iter().sum(), Relaxed);
+            let add =
+                |items: &mut dyn Iterator<Item = usize>| _ = sum.fetch_add(items.sum(), Relaxed);
             scheduler.stream(64, |submit| (1..=*length).for_each(submit), add);
             sum.into_inner()
         });

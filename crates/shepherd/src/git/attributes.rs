@@ -1,6 +1,6 @@
 //! Asks which attribute and ignore rules apply to a path.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
@@ -33,41 +33,43 @@ impl Repository {
             .list(parse_path)
     }
 
-    pub fn line_end_rules<'a>(
-        &self,
-        paths: impl Iterator<Item = &'a GitPath>,
-    ) -> Result<HashMap<GitPath, LineEndRule>> {
+    /// One rule for each of `paths`, in their order.
+    pub fn line_end_rules(&self, paths: &[&GitPath]) -> Result<Vec<LineEndRule>> {
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
         // As in a scratch index, an attribute file that was deleted has no say.
         let index = if self.may_be_sparse() {
             "index"
         } else {
             "no-such-index"
         };
-        let mut answers = self
+        let mut fields = self
             .literal("check-attr")
             .env("GIT_INDEX_FILE", self.git_dir().join(index))
             .args(["--stdin", "-z", "text", "crlf", "eol"])
             .records(paths)
             .list(parse_path)?;
-        let fields: Vec<GitPath> = answers.collect()?;
-        let (rows, []) = fields.as_chunks::<9>() else {
-            return Err(unexpected("check-attr", &fields.concat()));
-        };
-        let rule = |[path, _, text, _, _, crlf, _, _, eol]: &[GitPath; 9]| {
-            let normalises_text = matches!(
-                (&text[..], &crlf[..], &eol[..]),
-                (b"auto", b"unspecified", _)
-                    | (b"set" | b"unspecified", b"unspecified", b"lf" | b"crlf")
-            );
-            (
-                path.clone(),
-                LineEndRule {
-                    may_be_forced: forces_text(text, crlf, eol),
-                    normalises_text,
-                },
-            )
-        };
-        Ok(rows.iter().map(rule).collect())
+        let mut rules = Vec::with_capacity(paths.len());
+        for path in paths {
+            let mut value = || match [fields.pull()?, fields.pull()?, fields.pull()?] {
+                [Some(echo), Some(_name), Some(value)] if echo == **path => Ok(value),
+                _ => Err(unexpected("check-attr", path)),
+            };
+            let (text, crlf, eol) = (value()?, value()?, value()?);
+            rules.push(LineEndRule {
+                may_be_forced: forces_text(&text, &crlf, &eol),
+                normalises_text: matches!(
+                    (&text[..], &crlf[..], &eol[..]),
+                    (b"auto", b"unspecified", _)
+                        | (b"set" | b"unspecified", b"unspecified", b"lf" | b"crlf")
+                ),
+            });
+        }
+        match fields.pull()? {
+            Some(more) => Err(unexpected("check-attr", &more)),
+            None => Ok(rules),
+        }
     }
 
     /// Those of `paths` that an ignore rule covers.

@@ -153,12 +153,15 @@ pub(super) fn parse_text(record: &[u8]) -> Result<String, Malformed> {
 
 /// A path that will be opened, so a damaged index or tree must not lead out of the worktree.
 fn parse_contained_path(path: &[u8]) -> Result<GitPath, Malformed> {
-    let name = path.strip_suffix(b"/").unwrap_or(path);
-    let mut parts = name.split(|byte| *byte == b'/');
-    if parts.any(|part| matches!(part, b"" | b"." | b"..")) {
-        return Err(Malformed);
+    match is_contained(path.strip_suffix(b"/").unwrap_or(path)) {
+        true => parse_path(path),
+        false => Err(Malformed),
     }
-    parse_path(path)
+}
+
+pub(super) fn is_contained(path: &[u8]) -> bool {
+    let mut parts = path.split(|byte| *byte == b'/');
+    !parts.any(|part| matches!(part, b"" | b"." | b".."))
 }
 
 pub(super) fn check_contained(path: &GitPath) -> Result<&GitPath> {

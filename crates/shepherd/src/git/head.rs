@@ -18,6 +18,19 @@ pub(crate) enum Head {
 }
 
 impl Head {
+    /// Arguments for `rev-parse`, whose answer [`Self::parse`] reads.
+    pub(super) const QUESTION: [&str; 4] = ["HEAD^{commit}", "--symbolic-full-name", "HEAD", "--"];
+
+    pub(super) fn parse(answer: &str) -> Option<Self> {
+        let (commit, name) = answer.strip_suffix("\n--")?.split_once('\n')?;
+        let commit = commit.parse().ok()?;
+        match name {
+            "HEAD" => Some(Self::Detached(commit)),
+            // An unborn HEAD falls back to a tag of that name, which this refuses.
+            _ => Some(Self::Branch(FullRef::parse_branch(name).ok()?, commit)),
+        }
+    }
+
     pub fn commit(&self) -> Option<ObjectId> {
         match self {
             Self::Branch(_, commit) | Self::Detached(commit) => Some(*commit),
@@ -35,21 +48,11 @@ impl Head {
 
 impl Repository {
     pub fn head(&self) -> Result<Head> {
-        let reply = self
-            .literal("rev-parse")
-            .args(["HEAD^{commit}", "--symbolic-full-name", "HEAD", "--"])
-            .reply()?;
-        let head = reply.success().and_then(|reply| {
-            reply.parse(|text| {
-                let (commit, name) = text.strip_suffix("\n--")?.split_once('\n')?;
-                let commit = commit.parse().ok()?;
-                match name {
-                    "HEAD" => Some(Head::Detached(commit)),
-                    // An unborn HEAD falls back to a tag of that name, which this refuses.
-                    _ => Some(Head::Branch(FullRef::parse_branch(name).ok()?, commit)),
-                }
-            })
-        });
+        if let Some(head) = self.first_head.as_ref().filter(|it| self.is_plainly_at(it)) {
+            return Ok(head.clone());
+        }
+        let reply = self.literal("rev-parse").args(Head::QUESTION).reply()?;
+        let head = reply.success().and_then(|reply| reply.parse(Head::parse));
         head.or_else(|problem| self.unborn_branch()?.map(Head::Unborn).ok_or(problem))
     }
 

@@ -18,6 +18,7 @@ mod git_crypt;
 mod graph;
 mod head;
 mod history;
+mod index_file;
 mod inventory;
 mod invocation;
 mod listing;

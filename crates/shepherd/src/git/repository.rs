@@ -9,7 +9,7 @@ use super::config::Helpers;
 use super::invocation::Invocation;
 use super::scratch_objects::ScratchObjects;
 use super::store::Store;
-use super::{Git, Rules};
+use super::{Git, Head, Rules};
 use crate::base::error::Result;
 use crate::base::fs;
 
@@ -21,6 +21,8 @@ pub(crate) struct Repository {
     folds_case: bool,
     /// Where a checkout is or was sparse, merely loading the index can make Git write trees.
     quarantine: Option<ScratchObjects>,
+    /// What HEAD was when the worktree was opened.
+    pub(super) first_head: Option<Head>,
     pub(super) helpers: OnceLock<Result<Helpers>>,
 }
 
@@ -57,7 +59,8 @@ impl Repository {
     }
 
     fn open(git: &Git, folder: &Path, env: &[(&str, &Path)]) -> Result<Self> {
-        let (store, [top]) = Store::discover_asking(git, folder, env, ["--show-toplevel"])?;
+        let (store, [top], head) =
+            Store::discover_asking(git, folder, env, ["--show-toplevel"], &Head::QUESTION)?;
         let may_be_sparse = fs::exists(&store.git_dir.join("info/sparse-checkout"))?;
         Ok(Self {
             quarantine: may_be_sparse
@@ -66,6 +69,7 @@ impl Repository {
             store,
             folds_case: folds_case(&top),
             top,
+            first_head: head.strip_suffix('\n').and_then(Head::parse),
             helpers: OnceLock::new(),
         })
     }

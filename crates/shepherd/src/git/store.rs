@@ -46,8 +46,9 @@ pub(crate) struct Store {
 impl Store {
     /// Asks Git which repository `folder` lies in. The repository may be bare.
     pub fn discover(git: &Git, folder: &Path) -> Result<Self> {
-        let discover =
-            |folder: &Path| Self::discover_asking(git, folder, &[], []).map(|(store, [])| store);
+        let discover = |folder: &Path| {
+            Self::discover_asking(git, folder, &[], [], &[]).map(|(store, [], _)| store)
+        };
         discover(folder).or_else(|refusal| {
             // Under `safe.bareRepository=explicit` Git will not find a Git directory from inside,
             // since a clone could have delivered that folder. No clone delivers a worktree's `.git`.
@@ -65,13 +66,15 @@ impl Store {
         })
     }
 
-    /// Also puts `more` questions to the same `rev-parse`, which gets the variables `env`.
+    /// Also asks the same `rev-parse`, which gets the variables `env`, for `more` paths. The text is
+    /// the answer to the `last` arguments, and is empty if Git has none.
     pub(super) fn discover_asking<const N: usize>(
         git: &Git,
         folder: &Path,
         env: &[(&str, &Path)],
         more: [&str; N],
-    ) -> Result<(Self, [PathBuf; N])> {
+        last: &[&str],
+    ) -> Result<(Self, [PathBuf; N], String)> {
         let not_a_worktree = |problem: Error| {
             let list = ShellCommand::new("git").args(["worktree", "list"]);
             problem.at(folder).try_running(list)
@@ -91,8 +94,12 @@ impl Store {
                 .chain(more)
                 .flat_map(|it| [it, SEPARATOR]),
         )
+        .args(last)
         .reply()?;
         if reply.code != Some(0) {
+            if !last.is_empty() && !reply.stdout.is_empty() {
+                return Self::discover_asking(git, folder, env, more, &[]);
+            }
             git.check_supported()?;
             return Err(match reply.stderr.contains("safe.directory") {
                 // Git's own message ends in the command that fixes the problem.
@@ -104,7 +111,7 @@ impl Store {
                 false => not_a_worktree(reply.failure(Code::NotAWorktree)),
             });
         }
-        let answers = split_answers(&reply.stdout);
+        let (answers, rest) = split_answers(&reply.stdout);
         let garbled = || unexpected("rev-parse", &reply.stdout);
         let ([git_dir, common_dir, format, ref_format, shallow], more) =
             answers.split_first_chunk().ok_or_else(garbled)?;
@@ -128,7 +135,8 @@ impl Store {
             answers: None,
         };
         let more: Vec<_> = more.iter().map(|it| resolve(it)).collect::<Result<_>>()?;
-        Ok((store, more.try_into().map_err(|_| garbled())?))
+        let rest = str::from_utf8(rest).unwrap_or_default().to_owned();
+        Ok((store, more.try_into().map_err(|_| garbled())?, rest))
     }
 
     pub fn git(&self) -> &Git {
@@ -172,12 +180,14 @@ pub(super) fn is_git_dir(folder: &Path) -> bool {
     !has(".git") && has("HEAD") && has("objects")
 }
 
-fn split_answers(output: &[u8]) -> Vec<&[u8]> {
+/// Each answer that a separator follows, and the rest.
+fn split_answers(output: &[u8]) -> (Vec<&[u8]>, &[u8]) {
     let separator = format!("\n{SEPARATOR}\n");
     let mut start = 0;
     let ends = memchr::memmem::find_iter(output, &separator);
-    ends.map(|end| &output[std::mem::replace(&mut start, end + separator.len())..end])
-        .collect()
+    let answers =
+        ends.map(|end| &output[std::mem::replace(&mut start, end + separator.len())..end]);
+    (answers.collect(), &output[start..])
 }
 
 fn not_utf8(path: &Path) -> Error {

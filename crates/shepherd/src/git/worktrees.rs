@@ -94,6 +94,32 @@ impl Store {
         Ok(all)
     }
 
+    /// Only the paths and branches, read without Git, and only where the files say those plainly.
+    /// A bare repository's HEAD counts as checked out here, so ask Git before refusing anything.
+    pub fn plain_registrations(&self) -> Option<Vec<Registration>> {
+        let read = |git_dir: &PathBuf| {
+            let path = match git_dir == self.common_dir() {
+                true => without_dot_git(git_dir),
+                false => worktree_of(git_dir).ok()??,
+            };
+            let branch = match read_loose_ref(&git_dir.join("HEAD"))?? {
+                LooseRef::Id => None,
+                LooseRef::Branch(branch) => {
+                    let target = read_loose_ref(&self.common_dir().join(branch.as_str()))?;
+                    // Git would follow a branch that names another.
+                    matches!(target, None | Some(LooseRef::Id)).then_some(Some(branch))?
+                }
+            };
+            Some(Registration {
+                path,
+                branch,
+                ..Registration::default()
+            })
+        };
+        let git_dirs = self.git_dirs().ok().filter(|_| !self.uses_reftable)?;
+        git_dirs.iter().map(read).collect()
+    }
+
     pub fn claims(&self) -> Result<Vec<Claim>> {
         let mut claims = Vec::new();
         for git_dir in self.git_dirs()? {
@@ -153,6 +179,24 @@ impl Store {
         git_dirs.insert(0, self.common_dir().to_owned());
         Ok(git_dirs)
     }
+}
+
+enum LooseRef {
+    Id,
+    Branch(FullRef),
+}
+
+/// `Some(None)` if there is no such file, and `None` for a file that is not as Git writes one.
+fn read_loose_ref(file: &Path) -> Option<Option<LooseRef>> {
+    let Some(metadata) = fs::look(file).ok()? else {
+        return Some(None);
+    };
+    let bytes = fs::read_small(metadata.is_file().then_some(file)?).ok()??;
+    let line = str::from_utf8(&bytes).ok()?.strip_suffix('\n')?;
+    Some(Some(match line.strip_prefix("ref: ") {
+        Some(name) => LooseRef::Branch(FullRef::parse_branch(name).ok()?),
+        None => line.parse::<ObjectId>().ok().map(|_| LooseRef::Id)?,
+    }))
 }
 
 /// The branches that an operation will return to or move, its own first.

@@ -1,6 +1,6 @@
 //! Streams the index once, and hands each entry to every check that needs it.
 
-use super::content::Job;
+use super::content::{Hashing, Job};
 use super::dot_git::note_dot_git;
 use super::findings::{Findings, Outcome};
 use super::staged::{self, IndexMatchesHead};
@@ -24,10 +24,16 @@ pub(super) struct Scan {
 }
 
 /// Submits each file and symlink, in order.
-pub(super) fn scan(repo: &Repository, head: &Head, submit: &mut dyn FnMut(Job)) -> Result<Scan> {
+pub(super) fn scan(
+    repo: &Repository,
+    head: &Head,
+    hashing: Hashing,
+    submit: &mut dyn FnMut(Job),
+) -> Result<Scan> {
+    // This listing also fails on an index that Git refuses.
     let mut converted = repo.converted_paths()?;
-    let mut entries = repo.index_entries()?;
     let mut staged = staged::Comparison::start(repo, head.commit())?;
+    let mut entries = repo.quick_index_entries(hashing == Hashing::Git)?;
     let (mut flagged, mut gitlinks) = (Flagged::default(), Vec::new());
     let mut dot_gits = Findings::default();
 
@@ -92,10 +98,7 @@ pub(super) fn expected_files(repo: &Repository) -> usize {
 }
 
 /// The folders above `path` that are not above `previous`.
-pub(super) fn folders_entered<'a>(
-    previous: &[u8],
-    path: &'a [u8],
-) -> impl Iterator<Item = &'a [u8]> {
+fn folders_entered<'a>(previous: &[u8], path: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
     let shared = std::iter::zip(previous, path).take_while(|(a, b)| a == b);
     let shared = shared.count();
     memchr::memchr_iter(b'/', &path[shared..]).map(move |end| &path[..shared + end])

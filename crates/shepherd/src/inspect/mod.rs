@@ -106,9 +106,14 @@ fn descend(repo: &Repository, start: &Baseline, descent: Descent<'_>) -> Verdict
 }
 
 fn read_everything(repo: &Repository, start: &Baseline, descent: Descent<'_>) -> Result<Verdict> {
-    let scan = |submit: &mut dyn FnMut(_)| index::scan(repo, &start.head, submit);
+    let scan = |submit: &mut dyn FnMut(_)| index::scan(repo, &start.head, descent.hashing, submit);
     let ((roots, operation), compared) = scheduler::both(
-        || (repo.untracked_roots(), operation::check(repo)),
+        || {
+            (
+                untracked::roots(repo, descent.hashing),
+                operation::check(repo),
+            )
+        },
         || content::compare(repo, descent.hashing, &|_, _| (), scan),
     );
     let (scan, content) = compared?;

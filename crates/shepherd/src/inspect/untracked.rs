@@ -1,19 +1,60 @@
 //! Looks for work that the index does not mention: new files, and repositories that are no gitlink.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+use std::fs::DirEntry;
 use std::io::ErrorKind;
 use std::path::Path;
 
 use walkdir::WalkDir;
 
 use super::change::{Change, ChangeKind};
+use super::content::Hashing;
 use super::dot_git::note_dot_git;
 use super::findings::{Findings, Outcome};
+use super::index::expected_files;
 use crate::base::error::Result;
 use crate::base::git_path::GitPath;
 use crate::git::{Repository, Untracked};
 
+/// Up to this many files, listing their folders costs less than starting Git.
+const FEW_FILES: usize = 1000;
+
 pub(super) struct NothingUntracked(());
+
+/// Git's quick listing, which does not enter untracked folders.
+pub(super) fn roots(repo: &Repository, hashing: Hashing) -> Result<Untracked> {
+    let is_worth_a_look = hashing != Hashing::Git && expected_files(repo) <= FEW_FILES;
+    match is_worth_a_look && holds_only_tracked_names(repo) {
+        true => Ok(Untracked::default()),
+        false => repo.untracked_roots(),
+    }
+}
+
+/// Then no ignore rule can matter. Any other name, and any failure, is left to Git.
+fn holds_only_tracked_names(repo: &Repository) -> bool {
+    let Some(files) = repo.plainly_indexed_paths() else {
+        return false;
+    };
+    let above = files
+        .iter()
+        .map(|it| it.with_folders().filter(|folder| folder.len() < it.len()));
+    let folders = BTreeSet::from_iter(above.flatten());
+    let is_tracked = |folder: &Path, entry: DirEntry| {
+        let path = GitPath::from(&*folder.join(entry.file_name()));
+        match entry.file_type() {
+            _ if *path == *b".git" => true,
+            Ok(kind) if kind.is_dir() => folders.contains(&*path),
+            Ok(kind) => (kind.is_file() || kind.is_symlink()) && files.contains(&path),
+            Err(_) => false,
+        }
+    };
+    // In this order, each folder has been seen to be no symlink before it is listed.
+    [&b""[..]].iter().chain(&folders).all(|folder| {
+        let folder = GitPath::from(*folder);
+        let entries = repo.top().join(&folder).read_dir();
+        entries.is_ok_and(|mut it| it.all(|it| it.is_ok_and(|it| is_tracked(folder.as_path(), it))))
+    })
+}
 
 /// The folders with no tracked file in them, outermost only. `roots` is Git's quick listing.
 pub(super) fn outermost_folders(roots: &Untracked, tracked_changes: &[Change]) -> Vec<GitPath> {

@@ -36,8 +36,8 @@ pub use request::{Identity, Request};
 use crate::base::context::Context;
 use crate::base::error::{Code, Diagnostic, Problems, Result};
 use crate::base::scheduler;
-use crate::git::{Git, Head, Repository};
-use crate::inspect::{self, Baseline, identity};
+use crate::git::{Git, Head, Registration, Repository};
+use crate::inspect::{self, Baseline, Hashing, identity};
 use request::Expected;
 
 /// Runs the check. Whatever goes wrong becomes a diagnostic in the report.
@@ -98,10 +98,9 @@ fn observe(
     }
     identity::check_top_level(repo, worktree)?;
 
-    let (registrations, start) = scheduler::both(|| repo.registrations(), || Baseline::take(repo));
-    let start = start?;
+    let start = Baseline::take(repo)?;
     report.head = Some(start.head.clone());
-    let registrations = registrations?;
+    let registrations = registrations(repo, expected, request.hashing)?;
     let is_registered = identity::check_registered(repo, &registrations);
     let is_registered = problems.note(is_registered).is_some();
 
@@ -127,6 +126,20 @@ fn observe(
         work::describe(repo.top(), verdict, request.require_clean, report);
     }
     Ok(())
+}
+
+/// Git's list of worktrees, unless the files plainly show that the list holds no objection.
+fn registrations(
+    repo: &Repository,
+    expected: &Expected,
+    hashing: Hashing,
+) -> Result<Vec<Registration>> {
+    let has_no_objection = |all: &Vec<_>| {
+        let is_unshared = |branch| identity::check_branch_unshared(repo, all, &[], branch).is_ok();
+        identity::check_registered(repo, all).is_ok() && expected.branch.iter().all(is_unshared)
+    };
+    let plain = (hashing != Hashing::Git).then(|| repo.plain_registrations());
+    (plain.flatten().filter(has_no_objection)).map_or_else(|| repo.registrations(), Ok)
 }
 
 fn compare_base(

@@ -48,6 +48,16 @@ enum HashingFlag {
     Git,
 }
 
+/// Building every command's arguments takes a tenth of a small check, so a check that is typed
+/// correctly builds only its own. Help and errors come from the whole.
+pub(super) fn quick_matches() -> Option<clap::ArgMatches> {
+    const NAME: &str = "lane-check";
+    std::env::args_os().nth(1).filter(|it| it == NAME)?;
+    let own = <Args as clap::Args>::augment_args(clap::Command::new(NAME));
+    let only_own = clap::Command::new("shepherd").subcommand(own);
+    only_own.try_get_matches().ok()
+}
+
 pub(super) fn run(context: &Context, args: Args) -> Result<Passed> {
     let mut flags = args.flags;
     flags.timeout = args.timeout;

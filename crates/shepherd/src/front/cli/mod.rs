@@ -93,7 +93,8 @@ type Passed = bool;
 
 /// Runs the `shepherd` command with this process's arguments.
 pub fn run_command_line() -> ExitCode {
-    let matches = help::grouped(Cli::command()).try_get_matches();
+    let matches = lane_check::quick_matches()
+        .map_or_else(|| help::grouped(Cli::command()).try_get_matches(), Ok);
     let wants_json = matches.as_ref().is_ok_and(has_json_flag);
     let command = match matches.and_then(|it| Cli::from_arg_matches(&it)) {
         Ok(Cli { command }) => command,

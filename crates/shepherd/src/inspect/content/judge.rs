@@ -1,10 +1,8 @@
 //! Decides one file, or decides that only Git can.
 
-use borsh::{BorshDeserialize, BorshSerialize};
-
 use super::line_ends::normalised_id;
-use super::lockstep::{Hashed, Lockstep, RawHash};
-use super::reader::{OnDisk, Reader, Witness, Worktree};
+use super::lockstep::{Form, Hash, Lockstep};
+use super::reader::{OnDisk, OpenFile, Reader, Witness, Worktree};
 use crate::base::error::{Code, Error, Result};
 use crate::base::object_id::ObjectFormat;
 use crate::base::text::first_few;
@@ -23,7 +21,7 @@ pub enum Hashing {
 }
 
 /// A tracked file or symlink to compare.
-#[derive(Clone, BorshSerialize, BorshDeserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Job {
     pub entry: IndexEntry,
     /// Whether a filter, `ident` or an encoding may apply.
@@ -59,14 +57,13 @@ impl Undecided {
     }
 }
 
-/// A file that is being hashed: its entry, and the mode and size that it has on disk.
-type InFlight = (IndexEntry, FileMode, u64);
-
 /// One thread's share of the work. A judgement may be about an earlier job than the one given.
 pub(super) struct Judge<'a> {
     reader: Reader<'a>,
     witness: Witness<'a>,
-    hashes: Lockstep<InFlight>,
+    hashes: Lockstep<IndexEntry>,
+    /// What to hash first: the form in which the last file with a CR matched its blob.
+    likely_form: Form,
     format: ObjectFormat,
     hashing: Hashing,
     is_strict: bool,
@@ -82,7 +79,8 @@ impl<'a> Judge<'a> {
         Self {
             reader: Reader::new(worktree),
             witness,
-            hashes: Lockstep::new(repo.format(), repo.cancel().clone()),
+            hashes: Lockstep::new(repo.format(), repo.context()),
+            likely_form: Form::Raw,
             format: repo.format(),
             hashing,
             is_strict: repo.is_strict(),
@@ -104,20 +102,48 @@ impl<'a> Judge<'a> {
                         ..Undecided::new(entry, file.size)
                     })));
                 }
-                let mode = match file.is_executable {
-                    true => FileMode::Executable,
-                    false => FileMode::Regular,
-                };
-                self.hashes
-                    .push((entry, mode, file.size), file)
-                    .map(by_hash)
+                self.hashes.push(entry, file, self.likely_form);
+                self.hashes.is_full().then(|| self.pull())?
             }
             other => Some(other.and_then(|on_disk| self.by_type(entry, on_disk))),
         }
     }
 
-    pub fn finish(mut self) -> Option<Result<Judgement>> {
-        self.hashes.drain().map(by_hash)
+    /// Judges one more of the files that are being hashed.
+    pub fn pull(&mut self) -> Option<Result<Judgement>> {
+        loop {
+            match self.hashes.pull()? {
+                (entry, Err(problem)) => return Some(Err(problem.at(entry.path))),
+                (entry, Ok(hash)) if hash.form == Form::WithLf && hash.id != entry.object.id => {
+                    self.likely_form = Form::Raw;
+                    self.hashes.push(entry, hash.file, Form::Raw);
+                }
+                (entry, Ok(hash)) => return Some(Ok(self.by_hash(entry, hash))),
+            }
+        }
+    }
+
+    fn by_hash(&mut self, entry: IndexEntry, hash: Hash) -> Judgement {
+        let (mode, id) = (mode_of(&hash.file), hash.id);
+        if !hash.has_cr {
+            // On the way into Git, line-end rules only ever remove a CR.
+            return against_index(&entry, Object { mode, id });
+        }
+        // `text=auto` and `core.autocrlf` spare binary files, and files whose blob has CRLF.
+        let is_spared = hash.form == Form::Raw && (hash.has_nul || id == entry.object.id);
+        let normalised = match hash.form {
+            Form::WithLf => Some(id),
+            Form::Raw if is_spared => None,
+            Form::Raw => normalised_id(&hash.file, self.format).filter(|it| *it == entry.object.id),
+        };
+        if normalised.is_some() {
+            self.likely_form = Form::WithLf;
+        }
+        Judgement::Undecided(Undecided {
+            unless_forced_text: is_spared.then_some(Object { mode, id }),
+            if_normalised: normalised.map(|id| Object { mode, id }),
+            ..Undecided::new(entry, hash.file.size)
+        })
     }
 
     /// Judges anything but a tracked file that is still a file.
@@ -148,49 +174,25 @@ impl<'a> Judge<'a> {
     }
 }
 
-fn by_hash(((entry, mode, size), hash): Hashed<InFlight>) -> Result<Judgement> {
-    let RawHash {
-        id,
-        has_cr,
-        has_nul,
-        file,
-    } = hash.map_err(|problem| problem.at(&entry.path))?;
-    let raw = Object { mode, id };
-    if !has_cr {
-        // On the way into Git, line-end rules only ever remove a CR.
-        return Ok(against_index(&entry, raw));
+fn mode_of(file: &OpenFile) -> FileMode {
+    match file.is_executable {
+        true => FileMode::Executable,
+        false => FileMode::Regular,
     }
-    // `text=auto` and `core.autocrlf` spare binary files, and files whose blob has CRLF.
-    let is_spared = has_nul || id == entry.object.id;
-    let normalised = (!is_spared)
-        .then(|| normalised_id(&file, id.format()))
-        .flatten();
-    Ok(Judgement::Undecided(Undecided {
-        unless_forced_text: is_spared.then_some(raw),
-        if_normalised: normalised
-            .filter(|it| *it == entry.object.id)
-            .map(|id| Object { mode, id }),
-        ..Undecided::new(entry, size)
-    }))
 }
 
 /// Settles `files` with at most four Git processes.
 pub(super) fn ask_git(repo: &Repository, files: &[Undecided]) -> Result<Vec<Judgement>> {
-    let mut provisional = (files.iter())
-        .filter(|file| file.unless_forced_text.or(file.if_normalised).is_some())
-        .map(|file| &file.entry.path)
-        .peekable();
-    let rules = match provisional.peek() {
-        Some(_) => repo.line_end_rules(provisional)?,
-        None => Default::default(),
-    };
+    let (provisional, rest): (Vec<_>, Vec<_>) =
+        (files.iter()).partition(|file| file.unless_forced_text.or(file.if_normalised).is_some());
+    let rules =
+        repo.line_end_rules(&Vec::from_iter(provisional.iter().map(|it| &it.entry.path)))?;
 
-    let (mut judgements, mut for_git) = (Vec::new(), Vec::new());
-    for file in files {
-        let settled = rules.get(&file.entry.path).and_then(|rule| {
-            let raw = file.unless_forced_text.filter(|_| !rule.may_be_forced);
-            raw.or(file.if_normalised.filter(|_| rule.normalises_text))
-        });
+    let (mut judgements, mut for_git) =
+        (Vec::new(), Vec::from_iter(rest.iter().map(|it| &it.entry)));
+    for (file, rule) in std::iter::zip(provisional, rules) {
+        let raw = file.unless_forced_text.filter(|_| !rule.may_be_forced);
+        let settled = raw.or(file.if_normalised.filter(|_| rule.normalises_text));
         match settled {
             Some(actual) => judgements.push(against_index(&file.entry, actual)),
             None => for_git.push(&file.entry),

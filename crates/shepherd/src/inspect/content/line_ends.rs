@@ -16,7 +16,7 @@ pub(super) fn normalised_id(file: &OpenFile, format: ObjectFormat) -> Option<Obj
 }
 
 /// Git may take a file with a lone CR, or with control characters, for binary.
-fn normalise(bytes: &[u8]) -> Option<Vec<u8>> {
+pub(super) fn normalise(bytes: &[u8]) -> Option<Vec<u8>> {
     let (mut text, mut start) = (Vec::with_capacity(bytes.len()), 0);
     for position in memchr::memchr_iter(b'\r', bytes) {
         bytes.get(position + 1).filter(|it| **it == b'\n')?;

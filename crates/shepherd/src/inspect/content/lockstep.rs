@@ -1,135 +1,153 @@
-//! Hashes two files at once on one thread.
-//!
-//! Each round of a SHA instruction waits for the one before it, so a single stream leaves the
-//! unit half idle. Feeding two hashers in small alternating steps lets the CPU overlap them.
+//! Reads several files at once on one thread, so that [`sha`] can hash them side by side.
 
-use std::io::Read;
 use std::ops::Range;
+use std::os::unix::fs::FileExt;
 
+use rustix::process::{Resource, getrlimit};
+
+use super::line_ends::normalise;
 use super::reader::OpenFile;
+use super::sha::{self, BLOCK, Block, State};
+use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
-use crate::base::object_id::{self, ObjectFormat, ObjectHasher, ObjectId};
+use crate::base::object_id::{self, ObjectFormat, ObjectId};
 use crate::base::process::Cancel;
 
-/// Small enough to stay in the CPU's cache between the read and the hash.
-const BUFFER: usize = 64 * 1024;
-/// Small enough that the CPU sees both hashers' steps at once. Steps must be whole hash blocks:
-/// otherwise the hashers copy each one, and the gain is lost.
-const STEP: usize = 128;
+/// Small enough that all of a thread's buffers stay in the CPU's cache between the read and the hash.
+const BUFFER: usize = 32 * 1024;
+/// Room after a file's last bytes, for the hash's padding.
+const SLACK: usize = 2 * BLOCK;
 
-/// The id of a file's raw bytes, and what they mean for line-end conversion.
-pub(super) struct RawHash {
+/// Which bytes of a file are hashed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Form {
+    Raw,
+    /// With each CRLF as LF. Only a short file of plain text that holds a CRLF has this form.
+    WithLf,
+}
+
+/// The id of a file, and what its raw bytes mean for line-end conversion.
+pub(super) struct Hash {
     pub id: ObjectId,
+    pub form: Form,
     pub has_cr: bool,
     pub has_nul: bool,
     pub file: OpenFile,
 }
 
-/// A file that is finished, with the tag that it was given. Errors do not name its path.
-pub(super) type Hashed<Tag> = (Tag, Result<RawHash>);
-
 pub(super) struct Lockstep<Tag> {
     format: ObjectFormat,
     cancel: Cancel,
-    waiting: Option<Stream<Tag>>,
+    /// How many files to have open.
+    width: usize,
+    streams: Vec<(Tag, Stream)>,
     spare_buffers: Vec<Vec<u8>>,
 }
 
 impl<Tag> Lockstep<Tag> {
-    pub fn new(format: ObjectFormat, cancel: Cancel) -> Self {
+    pub fn new(format: ObjectFormat, context: &Context) -> Self {
+        // Three quarters of the descriptors are left for the folders and Git's pipes.
+        let descriptors = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
+        let allowed = descriptors / 4 / context.scheduler().cores() as u64;
         Self {
             format,
-            cancel,
-            waiting: None,
+            cancel: context.cancel().clone(),
+            width: allowed.clamp(2, sha::width(format) as u64) as usize,
+            streams: Vec::new(),
             spare_buffers: Vec::new(),
         }
     }
 
-    /// Hashes `file` beside the waiting one until either ends. The other then waits.
-    pub fn push(&mut self, tag: Tag, file: OpenFile) -> Option<Hashed<Tag>> {
-        // The header goes in the buffer, so that offsets in it are offsets in hash blocks.
-        let header = object_id::header("blob", file.size);
-        let mut buffer = self.spare_buffers.pop().unwrap_or_else(|| vec![0; BUFFER]);
-        buffer[..header.len()].copy_from_slice(header.as_bytes());
-        let mut new = Stream {
-            tag,
-            hasher: ObjectHasher::new(self.format),
-            file,
-            buffer,
-            unhashed: 0..header.len(),
+    pub fn is_full(&self) -> bool {
+        self.streams.len() >= self.width
+    }
+
+    /// A file that does not have the `wanted` form is hashed raw.
+    pub fn push(&mut self, tag: Tag, file: OpenFile, wanted: Form) {
+        let mut stream = Stream {
+            state: State::new(self.format),
+            buffer: self.spare_buffers.pop().unwrap_or_default(),
+            unhashed: 0..0,
+            length: 0,
             read: 0,
             at_end: false,
+            wanted,
+            form: Form::Raw,
             has_cr: false,
             has_nul: false,
+            file,
         };
-        let Some(mut old) = self.waiting.take() else {
-            self.waiting = Some(new);
-            return None;
-        };
-        loop {
-            if let Some(end) = old.refill(&self.cancel) {
-                self.waiting = Some(new);
-                return Some(self.close(old, end));
-            }
-            if let Some(end) = new.refill(&self.cancel) {
-                self.waiting = Some(old);
-                return Some(self.close(new, end));
-            }
-            let length = old.unhashed.len().min(new.unhashed.len()) / STEP * STEP;
-            let (left, right) = (old.take(length), new.take(length));
-            let steps = std::iter::zip(
-                old.buffer[left].chunks(STEP),
-                new.buffer[right].chunks(STEP),
-            );
-            for (left, right) in steps {
-                old.hasher.update(left);
-                new.hasher.update(right);
-            }
-        }
+        stream.start(stream.file.size);
+        self.streams.push((tag, stream));
     }
 
-    /// Hashes the rest of the waiting file alone.
-    pub fn drain(&mut self) -> Option<Hashed<Tag>> {
-        let mut last = self.waiting.take()?;
-        loop {
-            if let Some(end) = last.refill(&self.cancel) {
-                return Some(self.close(last, end));
+    /// Hashes all the files until one ends, and gives that one. An error does not name its path.
+    pub fn pull(&mut self) -> Option<(Tag, Result<Hash>)> {
+        while !self.streams.is_empty() {
+            for (position, (_, stream)) in self.streams.iter_mut().enumerate() {
+                if let Some(end) = stream.refill(&self.cancel) {
+                    return Some(self.close(position, end));
+                }
             }
-            let all = last.take(last.unhashed.len() / STEP * STEP);
-            last.hasher.update(&last.buffer[all]);
+            let streams = self.streams.iter_mut().map(|(_, it)| it);
+            let lengths = streams.map(|it| it.unhashed.len() / BLOCK);
+            let blocks = lengths.min()?;
+            let streams = self.streams.iter_mut().map(|(_, it)| it.take(blocks));
+            sha::compress(&mut Vec::from_iter(streams));
         }
+        None
     }
 
-    fn close(&mut self, stream: Stream<Tag>, end: Result<()>) -> Hashed<Tag> {
+    fn close(&mut self, position: usize, end: Result<()>) -> (Tag, Result<Hash>) {
+        let (tag, stream) = self.streams.swap_remove(position);
         self.spare_buffers.push(stream.buffer);
-        let hash = end.map(|()| RawHash {
-            id: stream.hasher.finish(),
+        let hash = end.map(|()| Hash {
+            id: stream.state.id(),
+            form: stream.form,
             has_cr: stream.has_cr,
             has_nul: stream.has_nul,
             file: stream.file,
         });
-        (stream.tag, hash)
+        (tag, hash)
     }
 }
 
-struct Stream<Tag> {
-    tag: Tag,
+struct Stream {
     file: OpenFile,
-    hasher: ObjectHasher,
+    state: State,
     buffer: Vec<u8>,
     unhashed: Range<usize>,
+    /// Of the object's header and content together.
+    length: u64,
+    /// How much of the file has been read.
     read: u64,
     at_end: bool,
+    wanted: Form,
+    form: Form,
     has_cr: bool,
     has_nul: bool,
 }
 
-impl<Tag> Stream<Tag> {
-    /// Makes sure that there is a whole step to hash, or says how the file ended.
+impl Stream {
+    /// Puts the header in the buffer, which a small file need not fill.
+    fn start(&mut self, size: u64) {
+        let header = object_id::header("blob", size);
+        self.length = size.saturating_add(header.len() as u64);
+        let room = self.length.min(BUFFER as u64) as usize + SLACK;
+        self.buffer.resize(room.max(self.buffer.len()), 0);
+        self.unhashed = 0..0;
+        self.append(header.as_bytes());
+    }
+
+    fn append(&mut self, bytes: &[u8]) {
+        self.buffer[self.unhashed.end..][..bytes.len()].copy_from_slice(bytes);
+        self.unhashed.end += bytes.len();
+    }
+
+    /// Makes sure that there is a whole block to hash, or says how the file ended.
     fn refill(&mut self, cancel: &Cancel) -> Option<Result<()>> {
-        while self.unhashed.len() < STEP {
+        while self.unhashed.len() < BLOCK {
             if self.at_end {
-                self.hasher.update(&self.buffer[self.unhashed.clone()]);
                 return Some(Ok(()));
             }
             if let Err(problem) = cancel.check().and_then(|()| self.read_more()) {
@@ -140,13 +158,16 @@ impl<Tag> Stream<Tag> {
     }
 
     fn read_more(&mut self) -> Result<()> {
-        let kept = self.unhashed.len();
+        let (kept, room) = (self.unhashed.len(), BUFFER.min(self.buffer.len()));
         self.buffer.copy_within(self.unhashed.clone(), 0);
-        let length = (self.file.handle.read(&mut self.buffer[kept..]))
-            .map_err(|error| Error::new(Code::Io, format!("cannot read it: {error}")))?;
+        let length = (self
+            .file
+            .handle
+            .read_at(&mut self.buffer[kept..room], self.read))
+        .map_err(|error| Error::new(Code::Io, format!("cannot read it: {error}")))?;
         self.read += length as u64;
         // A short read that reaches the expected size is the end, which saves a system call.
-        self.at_end = self.read == self.file.size && kept + length < BUFFER;
+        self.at_end = self.read == self.file.size && kept + length < room;
         if !self.at_end && (length == 0 || self.read > self.file.size) {
             let message = "changed while it was being read; run the check again";
             return Err(Error::new(Code::ChangedDuringCheck, message));
@@ -157,13 +178,28 @@ impl<Tag> Stream<Tag> {
             self.has_cr = self.has_cr || memchr::memchr(b'\r', bytes).is_some();
             self.has_nul = self.has_nul || memchr::memchr(0, bytes).is_some();
         }
+        if !self.at_end {
+            return Ok(());
+        }
+        let is_whole = length > 0 && length as u64 == self.file.size;
+        if self.wanted == Form::WithLf
+            && is_whole
+            && self.has_cr
+            && let Some(text) = normalise(bytes)
+        {
+            self.form = Form::WithLf;
+            self.start(text.len() as u64);
+            self.append(&text);
+        }
+        self.unhashed.end += sha::pad(self.length, &mut self.buffer[self.unhashed.end..]);
         Ok(())
     }
 
-    fn take(&mut self, length: usize) -> Range<usize> {
+    fn take(&mut self, blocks: usize) -> (&mut State, &[Block]) {
         let start = self.unhashed.start;
-        self.unhashed.start += length;
-        start..start + length
+        self.unhashed.start += blocks * BLOCK;
+        let (blocks, _) = self.buffer[start..self.unhashed.start].as_chunks();
+        (&mut self.state, blocks)
     }
 }
 
@@ -188,40 +224,54 @@ mod tests {
         }
     }
 
-    /// Sizes around the edges of a step and of the buffer, with one odd byte anywhere.
+    /// Sizes around the edges of a block and of the buffer, with one oddity anywhere.
     fn contents() -> impl Strategy<Value = Vec<u8>> {
         let size = prop_oneof![
-            0..3usize,
-            0..4 * STEP,
-            BUFFER - 12..BUFFER + 2,
-            0..3 * BUFFER
+            1 => 0..3usize,
+            6 => 0..8 * BLOCK,
+            1 => BUFFER - 80..BUFFER + 2,
+            1 => 0..3 * BUFFER
         ];
-        let odd = prop::sample::select(&b"\r\0x"[..]);
+        let odd = prop::sample::select(&["\r", "\r\n", "\0", ""][..]);
         (size, odd, any::<prop::sample::Index>()).prop_map(|(size, odd, at)| {
-            let mut bytes: Vec<_> = (b'a'..=b'w').cycle().take(size).collect();
-            if size > 0 {
-                bytes[at.index(size)] = odd;
-            }
+            let letters = (b'a'..=b'w').cycle().skip(size % 7);
+            let (mut bytes, at) = (Vec::from_iter(letters.take(size)), at.index(size + 1));
+            bytes.splice(at..at, odd.bytes());
             bytes
         })
     }
 
+    fn lockstep<Tag>(format: ObjectFormat) -> Lockstep<Tag> {
+        Lockstep::new(format, &Context::from_environment())
+    }
+
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
-        fn each_file_hashes_as_it_would_alone(files in prop::collection::vec(contents(), 0..6)) {
-            let format = ObjectFormat::Sha1;
-            let mut lockstep = Lockstep::new(format, crate::base::context::Context::from_environment().cancel().clone());
-            let mut done = Vec::new();
+        fn each_file_hashes_as_it_would_alone(
+            files in prop::collection::vec(contents(), 0..40),
+            format in prop::sample::select(&[ObjectFormat::Sha1, ObjectFormat::Sha256][..]),
+            wanted in prop::sample::select(&[Form::Raw, Form::WithLf][..]),
+        ) {
+            let (mut lockstep, mut done) = (lockstep(format), Vec::new());
             for bytes in &files {
-                done.extend(lockstep.push(bytes, open(bytes, bytes.len())));
+                lockstep.push(bytes, open(bytes, bytes.len()), wanted);
+                if lockstep.is_full() {
+                    done.extend(lockstep.pull());
+                }
             }
-            done.extend(lockstep.drain());
+            done.extend(std::iter::from_fn(|| lockstep.pull()));
             prop_assert_eq!(done.len(), files.len());
             for (bytes, hash) in done {
                 let hash = hash.unwrap();
-                prop_assert_eq!(hash.id, format.hash("blob", bytes));
+                let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
+                let is_converted = wanted == Form::WithLf && text.len() < bytes.len();
+                let expected = match hash.form {
+                    Form::Raw => (!is_converted || bytes.len() > BUFFER - BLOCK).then_some(&bytes[..]),
+                    Form::WithLf => is_converted.then_some(text.as_bytes()),
+                };
+                prop_assert_eq!(Some(hash.id), expected.map(|it| format.hash("blob", it)));
                 prop_assert_eq!((hash.has_cr, hash.has_nul), (bytes.contains(&b'\r'), bytes.contains(&0)));
             }
         }
@@ -230,17 +280,11 @@ mod tests {
     #[test]
     fn a_file_that_grew_or_shrank_gets_no_hash() {
         // With its header, each of the large ones ends exactly where a buffer does.
-        let grown = [2, BUFFER - 11, 2 * BUFFER - 12].map(|size| (size, size + 1));
-        for (size_when_opened, size) in grown.into_iter().chain([(4, 3)]) {
-            let mut lockstep = Lockstep::new(
-                ObjectFormat::Sha1,
-                crate::base::context::Context::from_environment()
-                    .cancel()
-                    .clone(),
-            );
-            let file = open(&vec![b'a'; size], size_when_opened);
-            assert!(lockstep.push((), file).is_none());
-            let ((), hash) = lockstep.drain().unwrap();
+        let grown = [0, 2, BUFFER - 11, 2 * BUFFER - 11].map(|size| (size, size + 1));
+        for (size_when_opened, size) in grown.into_iter().chain([(4, 3), (4, 4000)]) {
+            let mut lockstep = lockstep(ObjectFormat::Sha1);
+            lockstep.push((), open(&vec![b'a'; size], size_when_opened), Form::Raw);
+            let ((), hash) = lockstep.pull().unwrap();
             assert_eq!(hash.err().unwrap().code, Code::ChangedDuringCheck);
         }
     }

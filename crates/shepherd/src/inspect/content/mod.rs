@@ -7,6 +7,7 @@ mod judge;
 mod line_ends;
 mod lockstep;
 mod reader;
+mod sha;
 
 use std::sync::{Mutex, OnceLock};
 
@@ -49,7 +50,7 @@ pub(crate) fn compare<T>(
     let fed = repo
         .context()
         .scheduler()
-        .stream(BATCH, feed, |jobs| run.judge_batch(jobs));
+        .stream(BATCH, feed, |jobs| run.judge_all(jobs));
     let found = run.finish()?;
     Ok((fed?, found.or_prove(FilesMatchIndex(()))))
 }
@@ -66,15 +67,17 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    fn judge_batch(&self, jobs: Vec<Job>) {
-        if self.failure.get().is_some() {
-            return;
-        }
+    fn judge_all(&self, jobs: &mut dyn Iterator<Item = Job>) {
         let mut judge = Judge::new(self.repo, &self.worktree, self.hashing, self.witness);
-        (jobs.into_iter().filter_map(|job| judge.push(job))).for_each(|it| self.record(it));
-        judge.finish().into_iter().for_each(|it| self.record(it));
+        for job in jobs.filter(|_| self.failure.get().is_none()) {
+            judge.push(job).into_iter().for_each(|it| self.record(it));
+        }
+        std::iter::from_fn(|| judge.pull()).for_each(|it| self.record(it));
+    }
 
+    fn leave_to_git(&self, file: Undecided) {
         let mut undecided = lock(&self.undecided);
+        undecided.push(file);
         if undecided.len() >= GIT_BATCH {
             let files = std::mem::take(&mut *undecided);
             drop(undecided);
@@ -94,7 +97,7 @@ impl Run<'_> {
 
     fn record(&self, judgement: Result<Judgement>) {
         match judgement {
-            Ok(Judgement::Undecided(file)) => return lock(&self.undecided).push(file),
+            Ok(Judgement::Undecided(file)) => return self.leave_to_git(file),
             Ok(Judgement::Unchanged) => {}
             Ok(Judgement::Changed(change)) => lock(&self.found).changes.push(change),
             Err(stop) if stop.is_cancellation() => self.fail(stop),

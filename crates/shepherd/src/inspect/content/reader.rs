@@ -31,6 +31,12 @@ impl Worktree {
             .map_err(|error| Error::io("open it", repo.top(), error))?;
         Ok(Self { top })
     }
+
+    /// Unlike a [`Reader`], this follows a symlink in a folder's place above `path`.
+    pub fn look(&self, path: &[u8]) -> Looked {
+        let path = if path.is_empty() { b"." } else { path };
+        statat(&self.top, path, AtFlags::SYMLINK_NOFOLLOW)
+    }
 }
 
 /// What is at a tracked path.
@@ -67,8 +73,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub fn look(&mut self, path: &GitPath) -> Looked {
-        let (folder, name) = path.split_name();
+    pub fn look(&mut self, folder: &[u8], name: &[u8]) -> Looked {
         statat(self.enter(folder)?, name, AtFlags::SYMLINK_NOFOLLOW)
     }
 

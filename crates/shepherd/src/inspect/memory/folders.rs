@@ -14,6 +14,7 @@ use crate::base::error::Result;
 use crate::base::git_path::GitPath;
 use crate::base::stamp::{Stamp, Stamper};
 use crate::git::Repository;
+use crate::inspect::content::Worktree;
 
 const IGNORE: &[u8] = b".gitignore";
 const ATTRIBUTES: &[u8] = b".gitattributes";
@@ -52,10 +53,14 @@ struct Listing {
 
 impl Folders {
     /// Takes new stamps where that needs no help from Git.
-    pub fn review(&mut self, repo: &Repository, stamper: &Stamper) -> Drift {
+    pub fn review(&mut self, repo: &Repository, worktree: &Worktree, stamper: &Stamper) -> Drift {
         let shares = Vec::from_iter(self.0.chunks(SHARE));
         let review = |share: &&[Folder]| {
-            Vec::from_iter(share.iter().map(|it| it.review(repo.top(), stamper)))
+            Vec::from_iter(
+                share
+                    .iter()
+                    .map(|it| it.review(repo.top(), worktree, stamper)),
+            )
         };
         let reviewed = repo.context().scheduler().map(&shares, review);
         let mut all = Drift::default();
@@ -145,20 +150,20 @@ impl Folder {
         (folder, listing)
     }
 
-    fn review(&self, top: &Path, stamper: &Stamper) -> (Option<Stamp>, Drift) {
-        let full = top.join(&self.path);
-        let stamp = stamper.stamp_path(&full);
+    fn review(&self, top: &Path, worktree: &Worktree, stamper: &Stamper) -> (Option<Stamp>, Drift) {
+        let full = || top.join(&self.path);
+        let stamp = stamper.stamp(worktree.look(&self.path));
         let is_touched = stamp.is_none() || stamp != self.stamp;
         // Only a change to the folder can bring a file that was absent.
         let differs = |name: &[u8], recorded: Option<Stamp>| match recorded {
             Some(Stamp::Absent) if !is_touched => false,
             recorded => {
                 recorded.is_none()
-                    || recorded != stamper.stamp_path(&full.join(GitPath::from(name)))
+                    || recorded != stamper.stamp_path(&full().join(GitPath::from(name)))
             }
         };
         let has_other_names = self.names.is_none()
-            || (is_touched && list(&full, &self.path).map(|it| it.names) != self.names);
+            || (is_touched && list(&full(), &self.path).map(|it| it.names) != self.names);
         let drift = Drift {
             is_touched,
             may_hold_other_files: has_other_names || differs(IGNORE, self.ignore),

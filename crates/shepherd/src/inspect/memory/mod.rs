@@ -1,6 +1,8 @@
 //! Remembers what an inspection proved, so that the next one reads only what has changed.
 
+mod files;
 mod folders;
+mod kind;
 mod review;
 mod table;
 

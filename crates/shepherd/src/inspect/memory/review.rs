@@ -1,12 +1,15 @@
 //! Brings one table up to date, and reads the findings off it.
 
 use std::collections::{BTreeSet, HashSet};
+use std::iter::zip;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
+use super::files::{File, SHARE, Share};
 use super::folders::Folders;
-use super::table::{File, Kind, Table};
+use super::kind::Kind;
+use super::table::Table;
 use crate::base::cache::{self, Digest};
 use crate::base::error::Result;
 use crate::base::git_path::GitPath;
@@ -21,8 +24,6 @@ use crate::inspect::findings::Findings;
 use crate::inspect::verdict::Verdict;
 use crate::inspect::{index, untracked, visibility};
 
-/// Files that one thread looks at in one go.
-const SHARE: usize = 2048;
 /// With more paths than this, a whole `git status` is quicker.
 const MAX_PATHSPECS: usize = 50;
 
@@ -76,7 +77,8 @@ impl<'a> Review<'a> {
     /// The staged, unstaged and untracked work, outside the submodules.
     pub fn files(&mut self, head: &Head) -> Result<Findings> {
         let repo = self.repo;
-        let drift = self.table.folders.review(repo, &self.stamper);
+        let worktree = Worktree::open(repo)?;
+        let drift = self.table.folders.review(repo, &worktree, &self.stamper);
         self.is_edited = drift.is_touched;
         let index = Stamper::on(repo.git_dir())
             .and_then(|it| it.stamp(rustix::fs::stat(repo.git_dir().join("index"))));
@@ -91,7 +93,7 @@ impl<'a> Review<'a> {
         } else {
             self.notes.has_relied.store(true, Relaxed);
         }
-        found.absorb(self.compare_files()?);
+        found.absorb(self.compare_files(&worktree)?);
         match &self.table.untracked {
             Some(paths) if !is_other_index && !drift.may_hold_other_files => {
                 paths
@@ -117,88 +119,101 @@ impl<'a> Review<'a> {
         if has_other_attributes || attributes != self.table.indexed_attributes {
             old = Vec::new();
         }
-        let mut files = Vec::with_capacity(old.len());
-        let mut old = old.into_iter().peekable();
-        let scan = index::scan(self.repo, head, &mut |job| {
+        // What cannot be unpacked is read again.
+        let mut old = (old
+            .into_iter()
+            .flat_map(|it| it.unpack().unwrap_or_default()))
+        .peekable();
+        let (mut shares, mut files) = (Vec::new(), Vec::new());
+        let scan = index::scan(self.repo, head, Hashing::default(), &mut |job| {
             while old.next_if(|it| *it.path() < job.entry.path).is_some() {}
-            let same = old
-                .next_if(|it| it.job.entry == job.entry && it.job.is_converted == job.is_converted);
-            files.push(same.unwrap_or(File {
+            files.push(old.next_if(|it| it.job == job).unwrap_or(File {
                 job,
                 stamp: None,
                 change: None,
             }));
+            if files.len() == SHARE {
+                shares.push(Share::pack(&files));
+                files.clear();
+            }
         })?;
+        shares.push(Share::pack(&files));
         let staged = scan.staged.err().unwrap_or_default().changes.into_iter();
         self.table.staged = staged.map(|it| (it.exact_path, Kind(it.kind))).collect();
-        (self.table.files, self.table.gitlinks) = (files, scan.gitlinks);
+        (self.table.files, self.table.gitlinks) = (shares, scan.gitlinks);
         self.table.indexed_attributes = attributes;
         self.table.hidden.clear();
         self.is_edited = true;
         Ok(scan.flags.err().unwrap_or_default())
     }
 
-    fn compare_files(&mut self) -> Result<Findings> {
-        let (repo, stamper, stale) = (self.repo, self.stamper, self.stale_files()?);
-        let files = &mut self.table.files;
-        repo.context().progress().advance(files.len() - stale.len());
-        self.notes
-            .has_relied
-            .fetch_or(stale.len() < files.len(), Relaxed);
+    fn compare_files(&mut self, worktree: &Worktree) -> Result<Findings> {
+        let (repo, stamper, stale) = (self.repo, self.stamper, self.stale_files(worktree)?);
+        let shares = &mut self.table.files;
+        let paths = Vec::from_iter(stale.iter().flatten());
+        let trusted = shares.iter().map(Share::len).sum::<usize>() - paths.len();
+        repo.context().progress().advance(trusted);
+        self.notes.has_relied.fetch_or(trusted > 0, Relaxed);
 
-        let position_of =
-            |files: &[File], path: &GitPath| files.binary_search_by(|it| it.path().cmp(path)).ok();
-        let stamps = Mutex::new(vec![None; stale.len()]);
+        let position_of = |path: &GitPath| paths.binary_search(&path).ok();
+        let learned = Mutex::new(vec![(None, None); paths.len()]);
         let witness = |path: &GitPath, looked| {
-            if let Some(slot) =
-                position_of(files, path).and_then(|it| stale.binary_search(&it).ok())
-            {
-                lock(&stamps)[slot] = stamper.stamp(looked);
+            if let Some(position) = position_of(path) {
+                lock(&learned)[position].0 = stamper.stamp(looked);
             }
         };
         let ((), outcome) = content::compare(repo, Hashing::default(), &witness, |submit| {
-            stale
-                .iter()
-                .for_each(|position| submit(files[*position].job.clone()));
+            for (share, stale) in zip(&*shares, &stale).filter(|it| !it.1.is_empty()) {
+                let files = share.unpack()?.into_iter();
+                (files.filter(|it| stale.binary_search(it.path()).is_ok()))
+                    .for_each(|it| submit(it.job));
+            }
             Ok(())
         })?;
-        for (position, stamp) in std::iter::zip(&stale, &*lock(&stamps)) {
-            (files[*position].stamp, files[*position].change) = (*stamp, None);
-        }
-        let mut found = outcome.err().unwrap_or_default();
+        let (mut found, mut learned) = (outcome.err().unwrap_or_default(), lock(&learned));
         for change in found.changes {
-            if let Some(position) = position_of(files, &change.exact_path) {
-                files[position].change = Some(Kind(change.kind));
+            if let Some(position) = position_of(&change.exact_path) {
+                learned[position].1 = Some(Kind(change.kind));
             }
             self.reread.insert(change.exact_path);
         }
-        self.is_edited |= !stale.is_empty();
-        found.changes = files.iter().filter_map(File::change).collect();
+
+        let mut learned = zip(&paths, &*learned).peekable();
+        for (share, _) in zip(&mut *shares, &stale).filter(|it| !it.1.is_empty()) {
+            let mut files = share.unpack()?;
+            for file in &mut files {
+                if let Some((_, news)) = learned.next_if(|(path, _)| **path == file.path()) {
+                    (file.stamp, file.change) = *news;
+                }
+            }
+            *share = Share::pack(&files);
+            self.is_edited = true;
+        }
+        found.changes = shares.iter().flat_map(Share::changes).collect();
         Ok(found)
     }
 
-    /// The positions of the files that no longer have their stamps, in order.
-    fn stale_files(&self) -> Result<Vec<usize>> {
+    /// For each share, the files that no longer have their stamps, in order.
+    fn stale_files(&self, worktree: &Worktree) -> Result<Vec<Vec<GitPath>>> {
         let _timer = Timer::of_phase("look at the files of", self.repo.top());
-        let worktree = Worktree::open(self.repo)?;
-        let shares = Vec::from_iter(self.table.files.chunks(SHARE).enumerate());
-        let stale = self
-            .repo
-            .context()
-            .scheduler()
-            .map(&shares, |(number, share)| {
-                self.repo.cancel().check()?;
-                let mut reader = Reader::new(&worktree);
-                let mut is_stale = |file: &File| {
-                    file.stamp.is_none()
-                        || file.stamp != self.stamper.stamp(reader.look(file.path()))
-                };
-                let stale = (number * SHARE..)
-                    .zip(*share)
-                    .filter(|(_, file)| is_stale(file));
-                Ok(Vec::from_iter(stale.map(|(position, _)| position)))
-            });
-        Ok(stale.into_iter().collect::<Result<Vec<_>>>()?.concat())
+        let look_at = |share: &Share| {
+            self.repo.cancel().check()?;
+            let (mut reader, mut stale) = (Reader::new(worktree), Vec::new());
+            for old in share.sightings() {
+                let old = old?;
+                if old.stamp.is_none()
+                    || old.stamp != self.stamper.stamp(reader.look(old.folder, old.name))
+                {
+                    stale.push(old.path());
+                }
+            }
+            Ok(stale)
+        };
+        let scheduler = self.repo.context().scheduler();
+        scheduler
+            .map(&self.table.files, look_at)
+            .into_iter()
+            .collect()
     }
 
     fn search_untracked(&mut self, tracked_changes: &[Change]) -> Result<Findings> {
@@ -208,13 +223,18 @@ impl<'a> Review<'a> {
             .iter()
             .filter(|it| it.1.0 == ChangeKind::Conflicted)
             .map(|it| &it.0);
-        let paths =
-            (table.files.iter().map(File::path)).chain(table.gitlinks.iter().map(|it| &it.path));
-        let (mut tracked, mut previous) =
-            (BTreeSet::from([GitPath::default()]), &GitPath::default());
-        for path in paths.chain(conflicted) {
-            tracked.extend(index::folders_entered(previous, path).map(GitPath::from));
-            previous = path;
+        let mut folders = Vec::new();
+        for sighting in table.files.iter().flat_map(Share::sightings) {
+            let folder = sighting?.folder;
+            folders.extend((folders.last() != Some(&folder)).then_some(folder));
+        }
+        let others = table.gitlinks.iter().map(|it| &it.path).chain(conflicted);
+        let mut tracked = BTreeSet::from([GitPath::default()]);
+        for folder in folders
+            .into_iter()
+            .chain(others.map(|it| it.split_name().0))
+        {
+            tracked.extend(GitPath::from(folder).with_folders().map(GitPath::from));
         }
         let roots = repo.untracked_roots()?;
         let outermost = untracked::outermost_folders(&roots, tracked_changes);
@@ -264,7 +284,6 @@ impl<'a> Review<'a> {
         may_ask: bool,
         is_alone: bool,
     ) -> Result<()> {
-        let key = |change: &Change| (change.exact_path.clone(), Kind(change.kind));
         let mut unmarked = Vec::new();
         for change in changes.iter_mut() {
             let is_current = may_ask && is_alone && !self.reread.contains(&change.exact_path);
@@ -274,6 +293,11 @@ impl<'a> Review<'a> {
             }
         }
         if unmarked.is_empty() {
+            return Ok(());
+        }
+        if may_ask && is_alone && self.are_plainly_shown(&unmarked) {
+            unmarked.into_iter().for_each(|it| it.hidden = Some(false));
+            self.keep_hidden(changes);
             return Ok(());
         }
         let is_edit = |it: &&mut Change| {
@@ -291,12 +315,36 @@ impl<'a> Review<'a> {
         );
         let ask = || self.repo.plain_status_of(&Vec::from_iter(&paths));
         let is_answered = visibility::mark(unmarked, may_ask.then_some(ask))?;
-        let own = changes
-            .iter()
-            .filter(|it| is_answered && it.submodule.is_none() && Kind(it.kind).is_stored());
+        self.keep_hidden(if is_answered { changes } else { &[] });
+        Ok(())
+    }
+
+    /// `git status` shows each file whose size is not the index's, whatever its settings. That it
+    /// showed some other unstaged work proves that it runs, and asks no file system monitor.
+    fn are_plainly_shown(&self, changes: &[&mut Change]) -> bool {
+        let is_proof = |((_, Kind(kind)), hidden): (&(_, _), &Option<bool>)| {
+            matches!(kind, ChangeKind::Modified | ChangeKind::Untracked) && *hidden == Some(false)
+        };
+        if !self.table.hidden.iter().any(is_proof)
+            || changes.iter().any(|it| it.kind != ChangeKind::Modified)
+        {
+            return false;
+        }
+        let mut paths = Vec::from_iter(changes.iter().map(|it| &it.exact_path));
+        paths.sort();
+        let sizes = self.repo.indexed_sizes(&paths).unwrap_or_default();
+        paths.iter().all(|path| {
+            let file = self.repo.top().join(path).symlink_metadata().ok();
+            let size = file.and_then(|it| u32::try_from(it.len()).ok());
+            size.zip(sizes.get(*path))
+                .is_some_and(|(now, then)| now != *then)
+        })
+    }
+
+    fn keep_hidden(&mut self, changes: &[Change]) {
+        let own = (changes.iter()).filter(|it| it.submodule.is_none() && Kind(it.kind).is_stored());
         self.table.hidden = own.map(|it| (key(it), it.hidden)).collect();
         self.is_edited = true;
-        Ok(())
     }
 
     /// Nothing is kept of an inspection that left a doubt.
@@ -319,4 +367,8 @@ impl<'a> Review<'a> {
             cache::save(&self.file, table);
         }
     }
+}
+
+fn key(change: &Change) -> (GitPath, Kind) {
+    (change.exact_path.clone(), Kind(change.kind))
 }
