@@ -6,60 +6,18 @@ beside it, and kept for the next run.
 """
 
 import argparse
-import os
-import resource
 import shutil
-import statistics
 import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 
-from compare import ENV, build, git, peak_memory
+from compare import ENV, build, compare, floor, git, peak_memory
 
 Command = list[str]
 IDENTITY = {
     f"GIT_{role}_{part}": "bench" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")
 }
-
-
-def measure(command: Command, folder: Path) -> tuple[float, float]:
-    """Seconds on the clock, and of CPU."""
-
-    def cpu() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    start, used = time.perf_counter(), cpu()
-    code = subprocess.run(command, cwd=folder, env=ENV, stdout=subprocess.DEVNULL).returncode
-    # `git merge-tree` exits 1 for a conflict.
-    if code != int("merge-tree" in command):
-        sys.exit(f"{command} exited with {code}")
-    return time.perf_counter() - start, cpu() - used
-
-
-def compare(
-    title: str,
-    commands: dict[str, tuple[Command, Path]],
-    rounds: int,
-    *,
-    cpu: bool = False,
-    between: Callable[[], object] = lambda: None,
-) -> None:
-    """The commands take turns, so that drift affects all alike. The first is the baseline."""
-    times: dict[str, list[float]] = {label: [] for label in commands}
-    for _ in range(rounds + 1):
-        between()
-        for label, (command, folder) in commands.items():
-            times[label].append(measure(command, folder)[cpu])
-    medians = {label: statistics.median(seconds[1:]) for label, seconds in times.items()}
-    baseline = next(iter(medians.values()))
-    print(title)
-    for label, median in medians.items():
-        ratio = f"{median / baseline:6.2f} of it" if median >= baseline else f"{baseline / median:6.2f}x faster"
-        print(f"  {label:<44}{median * 1000:9.1f} ms {ratio}", flush=True)
 
 
 def new_repository(folder: Path, files: dict[str, bytes]) -> Path:
@@ -88,7 +46,7 @@ def lane_check(shepherd: str, top: Path) -> Command:
     ]
 
 
-def large_lanes(shepherd: str, main: Path, rounds: int) -> None:
+def large_lanes(shepherd: str, main: Path, scratch: Path, rounds: int) -> None:
     lanes = [main, *(main.with_name(f"{main.name}-lane-{number}") for number in range(1, 8))]
     files = [name for name in git(main, "ls-files").splitlines() if name.endswith(".c")][::500]
     for number, lane in enumerate(lanes[1:]):
@@ -109,15 +67,13 @@ def large_lanes(shepherd: str, main: Path, rounds: int) -> None:
     commands = {
         "git status in each, in turn": (["sh", "-c", loop, "sh", *map(str, lanes)], main),
         "shepherd status": ([shepherd, "status"], main),
+        "only one fstatat for each file": (floor("stat", lanes, scratch), main),
     }
     if shutil.which("wt"):
         commands["wt list"] = (["sh", "-c", "wt list 2>&1"], main)
     edit()
     compare("8 large lanes with a few changes", commands, rounds)
     compare("The same, with 21 files edited before each look", commands, rounds, between=edit)
-    log = subprocess.run([shepherd, "status"], cwd=main, env=ENV | {"SHEPHERD_LOG": "debug"}, capture_output=True, text=True).stderr
-    looks = [float(line.split(" ms: ")[0].split()[-1]) for line in log.splitlines() if "look at the files" in line]
-    print(f"  one fstatat for each file alone, over the cores: {sum(looks) / len(os.sched_getaffinity(0)):.0f} ms")
     for flags in ([], ["--full"]):
         own, _ = peak_memory([shepherd, "status", *flags], main)
         print(f"  own peak memory of {' '.join(['status', *flags])}: {own / 1024:.0f} MiB")
@@ -138,7 +94,7 @@ def overlapping_lanes(shepherd: str, scratch: Path, rounds: int) -> None:
     for flags in ([], ["--full"]):
         status = [shepherd, "status", *flags]
         commands = {f"{count} lanes": (status, main) for count, main in mains.items()}
-        compare(f"CPU of {' '.join(status[1:])}, lanes that overlap", commands, rounds, cpu=True)
+        compare(f"{' '.join(status[1:])} of lanes that overlap", commands, rounds)
 
 
 def far_behind(shepherd: str, scratch: Path, rounds: int) -> None:
@@ -208,7 +164,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         ENV.update(IDENTITY, SHEPHERD_HOME=f"{scratch}/home")
         if args.tree:
-            large_lanes(shepherd, args.tree.resolve(), args.rounds)
+            large_lanes(shepherd, args.tree.resolve(), Path(scratch), args.rounds)
         for name in args.only:
             generated[name](shepherd, Path(scratch), args.rounds)
 

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from compare import build, seconds
+from compare import build, measure
 
 PER_FOLDER = 100
 BYTES = 4096
@@ -44,9 +44,9 @@ def one_round(binary: str, folder: Path, case: str, files: int) -> tuple[float, 
     run = json.loads(subprocess.check_output(start))["run"]
 
     os.sync()
-    selecting = seconds([*shepherd, "select", "--json", run], folder)
+    selecting = measure([*shepherd, "select", "--json", run], folder)[0]
     os.sync()
-    copying = seconds(["sh", "-c", "cp -r source/data copied && sync"], folder)
+    copying = measure(["sh", "-c", "cp -r source/data copied && sync"], folder)[0]
     subprocess.run(["diff", "-rq", bound, copied], check=True)
     return selecting, copying
 
