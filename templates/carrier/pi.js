@@ -51,6 +51,13 @@ export default function (/** @type {import("@earendil-works/pi-coding-agent").Ex
     if (text) return { message: note(text) };
   });
 
+  pi.on("tool_call", async ({ toolName, input }, { cwd }) => {
+    if (toolName !== "edit" && toolName !== "write") return;
+    const answer = await hook("pre-tool-use", { cwd, tool_name: toolName, tool_input: { path: input.path } });
+    const reason = answer.hookSpecificOutput?.permissionDecisionReason;
+    if (reason) return { block: true, reason };
+  });
+
   pi.on("tool_result", async ({ content, structuredContent, parentToolCallId }, { cwd }) => {
     // The model never sees the result of a call that another tool made.
     if (parentToolCallId || !process.env.SHEPHERD_HERD) return;

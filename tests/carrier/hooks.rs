@@ -188,7 +188,7 @@ fn elsewhere_it_is_silent_and_reads_no_files(
 #[case(&[], "{}")]
 #[case(&["stop", "--frobnicate"], "{}")]
 #[case(&["stop", "extra"], "{}")]
-#[case(&["WorktreeCreate"], "{}")]
+#[case(&["pre-compact"], "{}")]
 #[case(&["stop"], "")]
 #[case(&["stop"], "not json")]
 #[case(&["stop"], r#"{"cwd": 1}"#)]

@@ -13,9 +13,14 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn start(mut shepherd: Command) -> Self {
+    pub fn start(shepherd: Command) -> Self {
+        Self::start_with(shepherd, &[])
+    }
+
+    pub fn start_with(mut shepherd: Command, flags: &[&str]) -> Self {
         let mut server = shepherd
             .arg("mcp")
+            .args(flags)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()

@@ -157,7 +157,8 @@ needs_tmux!(
 
         let mut delivered = HashSet::new();
         for (agent, diary) in agents.iter().zip(&diaries) {
-            let (rest, mut last_from) = (pasture.agent(agent, &["inbox"]), BTreeMap::new());
+            let (rest, mut last_from) =
+                (pasture.agent(agent, &["inbox", "--all"]), BTreeMap::new());
             for message in diary
                 .received
                 .iter()
@@ -177,7 +178,7 @@ needs_tmux!(
         assert_eq!(accepted.difference(&delivered).count(), 0, "lost");
 
         let mut outcomes: BTreeMap<_, _> = diaries.into_iter().flat_map(|it| it.outcomes).collect();
-        let completions = &pasture.parent(&["inbox"])["messages"];
+        let completions = &pasture.parent(&["inbox", "--all"])["messages"];
         for (task, announced) in column(completions, "taskId")
             .into_iter()
             .zip(column(completions, "message"))

@@ -48,10 +48,13 @@ fn a_parent_and_a_child_each_get_their_own_tools() {
         "shepherd_inbox(timeout? wait?)",
         "lane-check(base_ref? base_sha? branch? common_dir? head? name? require_clean? root? run? worktree?)",
         "status(base? full? lane? root? timeout?)",
+        "verify(command? lane? name? root?)",
+        "diff(against? base? lane? offset? paths? root? uncommitted?)",
+        "snapshot(lane? root?)",
     ];
     let parents = [
         "shepherd(action agentScope?)",
-        "shepherd_spawn(agent cwd? label placement?)",
+        "shepherd_spawn(agent cwd? fence? label lane? placement?)",
         "shepherd_delegate(target task timeout?)",
         "shepherd_prompt(id message)",
         "shepherd_watch(id)",

@@ -216,7 +216,10 @@ needs_tmux!(
             "1,000 unread",
         );
         assert_eq!(
-            column(&pasture.agent(&agent, &["inbox"])["messages"], "message"),
+            column(
+                &pasture.agent(&agent, &["inbox", "--all"])["messages"],
+                "message"
+            ),
             texts
         );
         pasture.parent(&["message", &agent, "one more"]);

@@ -4,6 +4,7 @@ pub mod client;
 mod damage;
 mod definitions;
 mod hosts;
+mod limits;
 mod load;
 mod mcp;
 mod messages;

@@ -164,8 +164,9 @@ needs_tmux!(
         pasture.spawn("counter");
         refused(pasture.herd(&["read", "counter"]), "could be");
 
-        pasture.script("brief", "echo last words; exit 7");
+        pasture.script("brief", "echo last words; read -r _; exit 7");
         let brief = pasture.spawn("brief");
+        pasture.tmux(&["send-keys", "-t", &pasture.pane_of(&brief), "Enter"]);
         wait_until("its end", || {
             pasture.parent(&["status", &brief])["ending"] == "exited with 7"
         });
@@ -193,6 +194,41 @@ needs_tmux!(
         pasture.parent(&["close", &agent]);
         pasture.parent(&["prune"]);
         assert_eq!(pasture.tmux(&["list-panes", "-aF", "#{pane_id}"]), "%0");
+    }
+
+    #[test]
+    fn a_label_names_an_agent_in_a_lane_that_is_added_once() {
+        let pasture = Pasture::new();
+        let spawn =
+            |label| pasture.parent(&["spawn", "idle", "--label", label, "--lane", "lane/new"]);
+        let (first, twin) = (spawn("parser"), spawn("parser"));
+        assert_eq!(first["cwd"], twin["cwd"]);
+        let lane = crate::support::shepherd(&pasture, &["status", "lane/new", "--json"]).json();
+        assert_eq!(lane["lanes"][0]["worktree"], first["cwd"]);
+
+        refused(pasture.herd(&["close", "parser"]), "could be");
+        pasture.parent(&["close", &text(&twin["agentId"])]);
+        pasture.delegate("parser", "work");
+        pasture.parent(&["message", "parser", "hello"]);
+        assert_eq!(pasture.parent(&["status", "parser"])["unread"], 2);
+        assert_eq!(
+            pasture.parent(&["close", "parser"])["agentId"],
+            first["agentId"]
+        );
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn nothing_of_an_agent_outlives_close() {
+        use crate::support::processes::{is_running, pid_in};
+        let mut pasture = Pasture::new();
+        let script = "trap '' HUP TERM; setsid sleep 600 & echo $! >~/child; echo $$ >~/agent; exec sleep 600";
+        pasture.script("deaf", script);
+        pasture.spawn("deaf");
+        let pids = ["{home}/agent", "{home}/child"].map(|it| pid_in(&pasture.path(it)));
+        assert_eq!(pids.map(is_running), [true; 2]);
+        pasture.parent(&["close", "deaf"]);
+        assert_eq!(pids.map(is_running), [false; 2]);
     }
 
     #[test]
@@ -235,6 +271,16 @@ needs_tmux!(
             &format!("command: [{}]", pasture.path("{home}/broken").display()),
         );
         refused(pasture.herd(&["spawn", "broken"]), "could not start");
+        pasture.script("dying", "echo no such flag; exit 3");
+        let ran = refused(
+            pasture.herd(&["spawn", "dying"]),
+            "exited with 3 as soon as it started",
+        );
+        assert!(ran.stderr.contains("no such flag"), "{ran:?}");
+        refused(
+            pasture.herd(&["spawn", "idle", "--fence", "--cwd", "{home}"]),
+            "not in a Git repository",
+        );
         assert_eq!(pasture.parent(&["list"])["agents"], json!([]));
     }
 );

@@ -2,16 +2,15 @@
 // port. Prints the model's requests.
 //
 // MODEL_SCRIPT is JSON: for a phrase, the tool calls to make in a conversation that has the phrase.
-// Each call is a tool's name, or the end of one, and its input. `{task}` stands for the last task id
+// Each call is a tool's name and its input. `{task}` stands for the last task id
 // that the model has seen. With no script the model reads a.txt. Then it says that it is done.
 const { execFile } = require("node:child_process");
 const fs = require("node:fs");
 const http = require("node:http");
 const { json } = require("node:stream/consumers");
 
-/** @typedef {{ name?: string, type?: string, tools?: Tool[] }} Tool */
-/** @typedef {{ tools?: Tool[], messages?: object[], input?: object[] }} Request */
-/** @typedef {{ id: string, name: string, namespace?: string, type?: string, input: string }} Call */
+/** @typedef {{ tools?: { name?: string }[], messages?: object[], input?: object[] }} Request */
+/** @typedef {{ id: string, name: string, input: string, isFreeform: boolean }} Call */
 
 const file = `${process.cwd()}/a.txt`;
 /** @type {Record<string, [string, unknown][]>} */
@@ -22,16 +21,15 @@ const requests = [];
 /** @param {Request} request @returns {Call | undefined} */
 function nextCall({ tools = [], messages, input }) {
   const said = JSON.stringify(messages ?? input);
-  const offered = tools.flatMap((it) => it.tools?.map((tool) => ({ ...tool, namespace: it.name })) ?? it);
-  const reading = offered.some((it) => it.name === "Read") ? ["Read", { file_path: file }] : ["read", { path: file }];
+  const reading = tools.some((it) => it.name === "Read") ? ["Read", { file_path: file }] : ["read", { path: file }];
   const calls = script ? Object.entries(script).find(([phrase]) => said.includes(phrase))?.[1] : [reading];
   const done = said.match(/"type":"(tool_result|\w+_call_output)"/g)?.length ?? 0;
   const [name, given] = calls?.[done] ?? [];
-  const tool = name && offered.find((it) => it.name === name || it.name?.endsWith(`__${name}`));
-  if (!tool) return undefined;
-  const text = typeof given === "string" ? given : JSON.stringify(given);
+  if (!name || !tools.length) return undefined;
+  const isFreeform = typeof given === "string";
   const task = said.match(/task-[0-9a-f]{12}/g)?.at(-1) ?? "";
-  return { ...tool, id: `call_${requests.length}`, input: text.replaceAll("{task}", task) };
+  const text = (isFreeform ? given : JSON.stringify(given)).replaceAll("{task}", task);
+  return { id: `call_${requests.length}`, name, input: text, isFreeform };
 }
 
 /** Claude Code's and Pi's protocol. @param {Call | undefined} call @returns {object[]} */
@@ -52,10 +50,11 @@ function asMessage(call) {
 
 /** Codex's protocol. @param {Call | undefined} call @returns {object[]} */
 function asResponse(call) {
-  const named = call && { call_id: call.id, name: call.name, namespace: call.namespace };
+  const [, namespace, name] = call?.name.match(/^(?:(mcp__.+)__)?(.+)$/) ?? [];
+  const named = { call_id: call?.id, name, namespace };
   const item = !call
     ? { type: "message", role: "assistant", content: [{ type: "output_text", text: "All done." }] }
-    : call.type === "custom"
+    : call.isFreeform
       ? { type: "custom_tool_call", ...named, input: call.input }
       : { type: "function_call", ...named, arguments: call.input };
   const response = { id: `resp_${requests.length}` };

@@ -32,7 +32,7 @@ pub fn send(pid: u32, signal: Signal) {
 }
 
 /// A zombie counts as ended: in a container, nothing may ever reap it.
-fn is_running(pid: u32) -> bool {
+pub fn is_running(pid: u32) -> bool {
     let (mut system, pid) = (System::new().unwrap(), sysinfo::Pid::from_u32(pid));
     system.refresh_processes(ProcessesToUpdate::Some(&[pid]), true);
     system

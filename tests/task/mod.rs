@@ -6,4 +6,4 @@ mod jail;
 #[cfg(target_os = "linux")]
 mod lifetime;
 mod settling;
-mod world;
+pub mod world;

@@ -67,9 +67,14 @@ impl World {
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
+        self.shepherd(&[&["task"], args].concat())
+    }
+
+    /// Its scripts find the program in `$SHEPHERD`.
+    pub fn shepherd(&self, args: &[&str]) -> Command {
         let mut command = self.fixture.command(&self.binary);
         command
-            .arg("task")
+            .env("SHEPHERD", &self.binary)
             .args(args.iter().map(|arg| self.fixture.expand(arg)));
         if let Some(id) = self.user {
             command.uid(id).gid(id);
@@ -78,7 +83,10 @@ impl World {
     }
 
     pub fn task(&self, args: &[&str]) -> Ran {
-        let mut command = self.command(args);
+        self.run(self.command(args))
+    }
+
+    pub fn run(&self, mut command: Command) -> Ran {
         let restricted = || {
             restrict_this_thread(self.host);
             support::run(&mut command)

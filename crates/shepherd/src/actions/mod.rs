@@ -2,6 +2,7 @@
 
 pub(crate) mod compare;
 pub(crate) mod diff;
+pub(crate) mod fence;
 pub(crate) mod land;
 pub mod lane_check;
 pub(crate) mod provision;

@@ -21,6 +21,7 @@ pub(crate) struct Context {
     shared: Arc<Shared>,
     cancel: Cancel,
     clock: fn() -> Timestamp,
+    shares_input: bool,
 }
 
 struct Shared {
@@ -57,6 +58,7 @@ impl Context {
             shared: Arc::new(shared),
             cancel: Cancel::on_signal(),
             clock,
+            shares_input: true,
         }
     }
 
@@ -86,6 +88,18 @@ impl Context {
             cancel: Cancel::on_signal(),
             ..self.clone()
         }
+    }
+
+    /// The same context for a server, whose stdin is its protocol and not a user's command's to read.
+    pub fn keeping_input(&self) -> Self {
+        Self {
+            shares_input: false,
+            ..self.clone()
+        }
+    }
+
+    pub fn shares_input(&self) -> bool {
+        self.shares_input
     }
 
     pub fn cancel(&self) -> &Cancel {

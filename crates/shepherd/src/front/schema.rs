@@ -67,6 +67,7 @@ const REPORTS: &[(&str, Describe)] = &[
     ("snapshot-restore", snapshot::Restored::json_schema),
     ("snapshot-save", snapshot::Saved::json_schema),
     ("status", status::Report::json_schema),
+    ("still-running", super::mcp::StillRunning::json_schema),
     ("sweep", sweep::Sweep::json_schema),
     ("task", task::TaskReport::json_schema),
     ("task-changeset", task::ChangesetReport::json_schema),

@@ -21,6 +21,7 @@ mod history;
 mod index_file;
 mod inventory;
 mod invocation;
+mod layout;
 mod listing;
 mod log;
 mod mirror;
@@ -57,6 +58,7 @@ pub(crate) use graph::Commit;
 pub(crate) use head::Head;
 pub(crate) use history::{Ancestry, Delta, Diff};
 pub(crate) use inventory::Untracked;
+pub(crate) use layout::Layout;
 pub(crate) use listing::Listing;
 #[cfg(feature = "internals")]
 pub(crate) use listing::probe;

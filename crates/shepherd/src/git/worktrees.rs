@@ -200,7 +200,7 @@ fn read_loose_ref(file: &Path) -> Option<Option<LooseRef>> {
 }
 
 /// The branches that an operation will return to or move, its own first.
-fn claimed_branches(git_dir: &Path) -> Result<Vec<FullRef>> {
+pub(super) fn claimed_branches(git_dir: &Path) -> Result<Vec<FullRef>> {
     let mut branches = Vec::new();
     for claim in BRANCH_CLAIMS {
         let text = fs::read_small(&git_dir.join(claim))?.unwrap_or_default();
@@ -252,7 +252,7 @@ impl Repository {
 }
 
 /// Follows a linked worktree's Git directory back to its folder.
-fn worktree_of(git_dir: &Path) -> Result<Option<PathBuf>> {
+pub(super) fn worktree_of(git_dir: &Path) -> Result<Option<PathBuf>> {
     Ok(fs::read_small(&git_dir.join("gitdir"))?.map(|link| {
         // The link may be relative.
         let folder = without_dot_git(&git_dir.join(OsStr::from_bytes(link.trim_ascii_end())));

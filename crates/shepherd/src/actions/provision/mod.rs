@@ -36,6 +36,19 @@ pub(crate) struct Request<'a> {
     pub record: Option<RecordAs<'a>>,
 }
 
+impl<'a> Request<'a> {
+    /// From the default branch, and with no ledger.
+    pub fn plain(context: &'a Context, folder: &'a Path, branch: &'a str) -> Self {
+        Self {
+            context,
+            folder,
+            branch,
+            from: None,
+            record: None,
+        }
+    }
+}
+
 #[derive(Debug, Serialize, JsonSchema)]
 pub(crate) struct Added {
     schema: &'static str,

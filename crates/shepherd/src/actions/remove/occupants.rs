@@ -5,7 +5,7 @@ use std::path::Path;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 use super::refusal::Refusal;
-use crate::base::process::{only_reads, readers_of_our_output};
+use crate::base::process::{is_server, only_reads, readers_of_our_output};
 
 pub(super) fn find(top: &Path) -> Vec<Refusal> {
     // Git would delete through a mount. With a bind mount, the "copy" elsewhere is the same file.
@@ -54,6 +54,7 @@ fn processes(top: &Path) -> Vec<Refusal> {
             std::iter::successors(Some(process.pid()), parent).take(system.processes().len());
         !lineage.any(|pid| system.process(pid).is_some_and(|it| only_reads(it.cmd())))
     });
+    others.retain(|it| !is_server(it.cmd()));
     let report = |process: &sysinfo::Process| Refusal::Process {
         pid: process.pid().as_u32(),
         name: process.name().to_string_lossy().into_owned(),

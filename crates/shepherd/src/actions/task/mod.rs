@@ -41,6 +41,7 @@ mod output;
 mod patch;
 mod plan;
 mod record;
+mod refusal;
 mod report;
 mod run;
 mod settle;

@@ -32,6 +32,9 @@ pub(crate) struct RunReport {
     pub bindings: Vec<BindingReport>,
     pub settlement: Option<Settlement>,
     pub unapplied: Vec<String>,
+    /// From `task run` alone: what may help, if the command seems to have failed on a refused write.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub advice: Option<String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -78,6 +81,7 @@ impl RunReport {
             bindings: record.bindings.iter().map(binding).collect(),
             settlement: record.settlement,
             unapplied: record.unapplied.clone(),
+            advice: None,
         }
     }
 }

@@ -257,6 +257,9 @@ impl Bound {
         home::create_private(&temporary)?;
         let mut rules = JailRules {
             writable: [std::slice::from_ref(&temporary), scratch].concat(),
+            protected: (self.roots.iter().map(|it| it.path.clone()))
+                .chain([run.0.clone()])
+                .collect(),
             redirects: Vec::new(),
             with_mounts: record.enforcement.has_mounts(),
             no_network: record.no_network,

@@ -18,23 +18,42 @@ pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 const DESCRIPTION: &str = env!("CARGO_PKG_DESCRIPTION");
 /// Longer than the hook's own limits for a snapshot and a check, so that the hook can report its own timeout.
 const TIMEOUT_SECONDS: u64 = 3 * hook_event::TIME_LIMIT.as_secs();
+/// A project's set-up may install all its dependencies, and has a time limit of its own.
+const WORKTREE_TIMEOUT_SECONDS: u64 = 3600;
 /// The others only read, and being sent back would replace their report.
 const WRITING_ROLES: &str = "^shepherd:(coder|worker)$";
-/// Codex gives an MCP server only the variables that are named.
-const FORWARDED: [&str; 9] = [
+/// Codex gives an MCP server only the variables that are named. These lead to the herd, to tmux, and
+/// to the configuration of Git and of the hosts that the server starts.
+const FORWARDED: [&str; 21] = [
     "SHEPHERD_HOME",
     "SHEPHERD_HERD",
     "SHEPHERD_AGENT_ID",
     "SHEPHERD_MODEL",
     "SHEPHERD_THINKING",
-    "CODEX_HOME",
+    "SHEPHERD_LOG",
     "TMUX",
     "TMUX_PANE",
     "TMUX_TMPDIR",
+    "CODEX_HOME",
+    "CLAUDE_CONFIG_DIR",
+    "PI_CODING_AGENT_DIR",
+    "GIT_CONFIG_GLOBAL",
+    "GIT_CONFIG_SYSTEM",
+    "GIT_CONFIG_NOSYSTEM",
+    "XDG_CONFIG_HOME",
+    "XDG_CACHE_HOME",
+    "XDG_DATA_HOME",
+    "XDG_RUNTIME_DIR",
+    "CARGO_HOME",
+    "VIRTUAL_ENV",
 ];
 
 /// Each file's text by its path. The hooks and the MCP server run `program`.
-pub(super) fn of(host: Host, program: &str) -> Result<BTreeMap<String, String>> {
+pub(super) fn of(
+    host: Host,
+    program: &str,
+    with_worktrees: bool,
+) -> Result<BTreeMap<String, String>> {
     // Pi puts the user's request where a prompt says so.
     let request = if host == Host::Pi {
         "\n$ARGUMENTS\n"
@@ -59,7 +78,10 @@ pub(super) fn of(host: Host, program: &str) -> Result<BTreeMap<String, String>> 
             template::render(embedded!("carrier/pi.js"), &values)?,
         );
     } else {
-        add(layout::hooks(host), pretty(hooks(host, program)));
+        add(
+            layout::hooks(host),
+            pretty(hooks(host, program, with_worktrees)),
+        );
         add(layout::MCP, pretty(mcp(host, program)));
     }
     Ok(files)
@@ -102,18 +124,24 @@ fn marketplace(host: Host) -> Value {
     }
 }
 
-fn hooks(host: Host, program: &str) -> Value {
+fn hooks(host: Host, program: &str, with_worktrees: bool) -> Value {
     let entry = |event: Event| {
         let command = ShellCommand::of([program, "hook", event.argument()]).to_string();
         let mut group = json!({
             "hooks": [{ "type": "command", "command": command, "timeout": TIMEOUT_SECONDS }],
         });
-        if event == Event::SubagentStop {
-            group["matcher"] = json!(WRITING_ROLES);
+        match event {
+            Event::SubagentStop => group["matcher"] = json!(WRITING_ROLES),
+            Event::PreToolUse => group["matcher"] = json!(hook_event::EDITING_TOOLS.join("|")),
+            Event::WorktreeCreate | Event::WorktreeRemove => {
+                group["hooks"][0]["timeout"] = json!(WORKTREE_TIMEOUT_SECONDS);
+            }
+            _ => {}
         }
         (event.name().to_owned(), json!([group]))
     };
-    json!({ "hooks": Map::from_iter(layout::events(host).map(entry)) })
+    let optional = (Event::ALL.into_iter()).filter(|it| with_worktrees && it.is_about_worktrees());
+    json!({ "hooks": Map::from_iter(layout::events(host).chain(optional).map(entry)) })
 }
 
 fn mcp(host: Host, program: &str) -> Value {

@@ -95,7 +95,7 @@ impl Installed {
 
     /// Each file that Shepherd wrote here, and whether the file has been edited since.
     pub fn edits(&self) -> Result<BTreeMap<String, bool>> {
-        let files = write::read_stamp(&self.root, self.host)?.into_iter();
+        let files = write::digests(&self.root, self.host)?.into_iter();
         let compare = |(path, digest): (String, String)| {
             let is_edited = self
                 .text(&path)

@@ -30,9 +30,11 @@ pub(crate) fn hooks(host: Host) -> &'static str {
     }
 }
 
-/// Only Claude Code runs the roles as subagents.
+/// The events of every carrier. Only Claude Code runs the roles as subagents.
 pub(crate) fn events(host: Host) -> impl Iterator<Item = Event> {
-    let is_used = move |event: &Event| *event != Event::SubagentStop || host == Host::Claude;
+    let is_used = move |event: &Event| {
+        !event.is_about_worktrees() && (*event != Event::SubagentStop || host == Host::Claude)
+    };
     Event::ALL.into_iter().filter(is_used)
 }
 

@@ -21,6 +21,9 @@ const STAMP: &str = ".shepherd-carrier.json";
 struct Stamp {
     version: Version1,
     host: Host,
+    /// Whether the carrier makes and removes the host's worktrees.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    worktrees: bool,
     /// The SHA-256 of each file as it was written.
     files: BTreeMap<String, String>,
 }
@@ -52,13 +55,26 @@ enum Found {
     Other,
 }
 
-pub(crate) fn write(context: &Context, host: Host, output: &Path) -> Result<Report> {
+/// Unless `worktrees` is given, an upgrade keeps the earlier choice.
+pub(crate) fn write(
+    context: &Context,
+    host: Host,
+    output: &Path,
+    worktrees: Option<bool>,
+) -> Result<Report> {
+    if worktrees == Some(true) && host != Host::Claude {
+        let message = format!("{host} has no worktree events; --worktrees is for claude");
+        return Err(Error::new(Code::InvalidValue, message));
+    }
     let root = fs::canonical_once_created(output)?;
-    let files = contents::of(host, &program(context)?)?;
-    let before = read_stamp(&root, host)?;
+    let (before, had_worktrees) =
+        (read_stamp(&root, host)?.map(|it| (it.files, it.worktrees))).unwrap_or_default();
+    let worktrees = worktrees.unwrap_or(had_worktrees);
+    let files = contents::of(host, &program(context)?, worktrees)?;
     let mut stamp = Stamp {
         version: Version1,
         host,
+        worktrees,
         files: BTreeMap::new(),
     };
     let (mut written, mut kept, mut ok) = (Vec::new(), Vec::new(), true);
@@ -126,13 +142,20 @@ fn program(context: &Context) -> Result<String> {
         .ok_or_else(|| Error::not_utf8(&path))
 }
 
-pub(super) fn read_stamp(root: &Path, host: Host) -> Result<BTreeMap<String, String>> {
+/// The digest of each file that Shepherd wrote.
+pub(super) fn digests(root: &Path, host: Host) -> Result<BTreeMap<String, String>> {
+    Ok(read_stamp(root, host)?
+        .map(|it| it.files)
+        .unwrap_or_default())
+}
+
+fn read_stamp(root: &Path, host: Host) -> Result<Option<Stamp>> {
     let path = root.join(STAMP);
     if path.is_symlink() {
         return Err(fs::symlink_refused(&path));
     }
     let Some(bytes) = fs::read_small(&path)? else {
-        return Ok(BTreeMap::new());
+        return Ok(None);
     };
     let stamp: Stamp =
         fs::parse_json(&bytes, &path).map_err(|it| it.try_running(restore(host, root, &path)))?;
@@ -143,7 +166,7 @@ pub(super) fn read_stamp(root: &Path, host: Host) -> Result<BTreeMap<String, Str
         );
         return Err(Error::new(Code::WouldOverwrite, message).at(root));
     }
-    Ok(stamp.files)
+    Ok(Some(stamp))
 }
 
 fn look(root: &Path, path: &str) -> Result<Found> {

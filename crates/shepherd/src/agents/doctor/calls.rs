@@ -21,8 +21,8 @@ pub(super) fn examine(
 ) -> (bool, Option<String>) {
     let (path, before) = (layout::hooks(carrier.host), notes.findings.0.len());
     let programs = match carrier.host {
-        Host::Pi => programs_of_extension(carrier, path),
-        Host::Claude | Host::Codex => programs_of_hooks(carrier, path),
+        Host::Pi => programs_of_extension(carrier, path, notes),
+        Host::Claude | Host::Codex => programs_of_hooks(carrier, path, notes),
     };
     let programs = notes.findings.note(programs).into_iter().flatten();
     let found: Vec<_> = programs
@@ -34,6 +34,7 @@ pub(super) fn examine(
         && let Some(program) = notes.findings.note(program_of_server(carrier))
     {
         find(context, carrier, layout::MCP, &program, notes);
+        notes.warnings.note(check_forwarding(carrier));
     }
     if context.find_program(NAME).is_none() {
         let message = "shepherd is not on PATH, where the skills look for it; add its folder";
@@ -45,7 +46,19 @@ pub(super) fn examine(
     (is_sound, found.first().map(|it| display_path(it)))
 }
 
-fn programs_of_hooks(carrier: &Installed, path: &str) -> Result<BTreeSet<String>> {
+/// Leaves out `pre-tool-use` if it is not called, with a warning: an older carrier is sound without it.
+fn required(event: Event, called: Result<String>, notes: &mut Notes) -> Option<Result<String>> {
+    match event {
+        Event::PreToolUse => notes.warnings.note(called).map(Ok),
+        _ => Some(called),
+    }
+}
+
+fn programs_of_hooks(
+    carrier: &Installed,
+    path: &str,
+    notes: &mut Notes,
+) -> Result<BTreeSet<String>> {
     let file = carrier.json(path)?;
     let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
     let program_for = |event: Event| {
@@ -60,15 +73,28 @@ fn programs_of_hooks(carrier: &Installed, path: &str) -> Result<BTreeSet<String>
             .find_map(|words| Some(words.windows(3).find(|it| is_call(it))?[0].clone()))
             .ok_or_else(|| uncalled(carrier, path, event))
     };
-    layout::events(carrier.host).map(program_for).collect()
+    let events = layout::events(carrier.host);
+    events
+        .filter_map(|it| required(it, program_for(it), notes))
+        .collect()
 }
 
 /// Reads the lines that Shepherd wrote. Only running the script could tell more.
-fn programs_of_extension(carrier: &Installed, path: &str) -> Result<BTreeSet<String>> {
+fn programs_of_extension(
+    carrier: &Installed,
+    path: &str,
+    notes: &mut Notes,
+) -> Result<BTreeSet<String>> {
     let script = carrier.text(path)?.replace('\'', "\"");
-    let is_called = |event: &Event| script.contains(&format!("hook(\"{}\"", event.argument()));
-    if let Some(event) = layout::events(carrier.host).find(|it| !is_called(it)) {
-        return Err(uncalled(carrier, path, event));
+    for event in layout::events(carrier.host) {
+        let call = format!("hook(\"{}\"", event.argument());
+        let called = script.contains(&call).then_some(call);
+        required(
+            event,
+            called.ok_or_else(|| uncalled(carrier, path, event)),
+            notes,
+        )
+        .transpose()?;
     }
     let invalid = |message| carrier.fault(path, Code::InvalidFile, message);
     if script.matches('{').count() != script.matches('}').count() {
@@ -108,6 +134,25 @@ fn program_of_server(carrier: &Installed) -> Result<String> {
             "has no server that runs `shepherd mcp`",
         )
     })
+}
+
+/// Codex gives an MCP server only the variables that are listed.
+fn check_forwarding(carrier: &Installed) -> Result<()> {
+    let file = carrier.json(layout::MCP)?;
+    let listed = file["mcpServers"][NAME]["env_vars"].as_array();
+    let is_listed = |name: &&str| listed.is_some_and(|all| all.iter().any(|it| it == name));
+    let mut needed = ["SHEPHERD_HERD", "SHEPHERD_HOME", "TMUX"].into_iter();
+    match needed
+        .find(|it| !is_listed(it))
+        .filter(|_| carrier.host == Host::Codex)
+    {
+        Some(name) => {
+            let message =
+                format!("does not list {name} in `env_vars`, so a parent would lose its herd");
+            Err(carrier.fault(layout::MCP, Code::InvalidFile, message))
+        }
+        None => Ok(()),
+    }
 }
 
 fn uncalled(carrier: &Installed, path: &str, event: Event) -> Error {

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Notes;
+use crate::actions::fence;
 use crate::actions::task::{self, Enforcement};
 use crate::base::context::Context;
 use crate::base::process::Tool;
@@ -23,6 +24,8 @@ pub(crate) struct Machine {
     pub jq: Option<String>,
     /// The strongest jail that passed its probe.
     pub jail: Option<Enforcement>,
+    /// Whether a fence passed its probe.
+    pub fence: bool,
 }
 
 pub(super) fn examine(context: &Context, Notes { findings, warnings }: &mut Notes) -> Machine {
@@ -43,5 +46,6 @@ pub(super) fn examine(context: &Context, Notes { findings, warnings }: &mut Note
         gh: optional("gh", "work with pull requests"),
         jq: optional("jq", "pick values out of JSON reports"),
         jail: warnings.note(task::probe_jail(context, TIME_LIMIT)),
+        fence: warnings.note(fence::probe(context)).is_some(),
     }
 }

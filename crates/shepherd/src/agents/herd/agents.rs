@@ -7,11 +7,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::ids::AgentId;
-use super::member::Herd;
+use super::member::{Herd, herd_command};
 use super::store::Named;
 use super::tmux::Pane;
 use crate::base::error::{Code, Error, Result};
 use crate::base::host::Host;
+use crate::base::text::first_few;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -70,13 +71,43 @@ impl Agent {
 }
 
 impl Herd {
+    /// By its id or its label.
     pub(super) fn agent(&self, id: &str) -> Result<Agent> {
         let found = self.store.first(
             "SELECT * FROM agents WHERE id = ?",
             [id.trim()],
             Agent::read,
         )?;
-        found.ok_or_else(|| self.unknown_id("an agent", id))
+        found.map_or_else(|| self.agent_called(id, false), Ok)
+    }
+
+    /// With `is_loose`, its definition's name or its pane will do too. A live agent comes before a
+    /// dead one, and that before a closed one.
+    pub(super) fn agent_called(&self, name: &str, is_loose: bool) -> Result<Agent> {
+        let (name, mut found) = (name.trim(), self.agents()?);
+        found.retain(|agent| {
+            let pane = agent.pane.as_ref().map(|pane| pane.id.as_str());
+            let is_nickname = agent.presence != Presence::Closed
+                && [pane, Some(&agent.name)].contains(&Some(name));
+            agent.id.as_str() == name || agent.label == name || (is_loose && is_nickname)
+        });
+        let rank = |it: &Agent| (it.is_gone(), it.presence == Presence::Closed);
+        let best = found.iter().map(rank).min();
+        found.retain(|it| Some(rank(it)) == best);
+        let message = match <[Agent; 1]>::try_from(found) {
+            Ok([agent]) => return Ok(agent),
+            Err(none) if none.is_empty() && !is_loose => {
+                return Err(self.unknown_id("an agent", name));
+            }
+            Err(none) if none.is_empty() => {
+                format!("no agent of this herd has the id, name, label or pane {name:?}")
+            }
+            Err(several) => format!(
+                "{name:?} could be {}; give the id",
+                first_few(several.iter().map(|it| &it.id))
+            ),
+        };
+        Err(Error::new(Code::NoSuchId, message).try_running(herd_command("list")))
     }
 
     pub(super) fn present_agent(&self, id: &str) -> Result<Agent> {

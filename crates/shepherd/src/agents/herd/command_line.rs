@@ -1,10 +1,12 @@
 //! Turns a definition into the command line of its host.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::json;
 
 use super::definition::{Definition, PromptMode};
+use crate::base::context::Context;
 use crate::base::host::Host;
 
 /// The name under which a host knows the MCP server.
@@ -82,6 +84,15 @@ pub(super) fn for_host(host: Host, definition: &Definition, setup: &Setup<'_>) -
         .chain(alone)
         .chain(given.flatten())
         .collect()
+}
+
+/// Codex asks before each call of a tool that is not read-only, and nobody watches an agent's pane.
+/// It also withholds every variable that is not named, and a check needs the agent's environment.
+pub(super) fn open_up_for_codex(server: &mut serde_json::Value, context: &Context) {
+    let names = context.variables().iter().filter_map(|(it, _)| it.to_str());
+    let names = BTreeSet::from_iter(names.chain(["TMUX", "TMUX_PANE"]));
+    server["default_tools_approval_mode"] = json!("approve");
+    server["env_vars"] = json!(names);
 }
 
 /// Pi hides the MCP tools that a list leaves out, unless the list only adds (`+name`) to its own.

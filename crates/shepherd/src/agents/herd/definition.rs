@@ -28,6 +28,8 @@ pub(crate) struct Definition {
     pub prompt: String,
     #[serde(rename = "promptMode")]
     pub prompt_mode: PromptMode,
+    /// Whether the agent always runs in a fence.
+    pub fence: bool,
     /// Other programs read these files too, so such keys are reported and not refused.
     #[serde(rename = "unknownKeys")]
     pub unknown_keys: Vec<String>,
@@ -115,6 +117,7 @@ struct Fields {
     thinking: Option<String>,
     tools: Option<Tools>,
     prompt_mode: Option<String>,
+    fence: Option<String>,
     unknown: Vec<String>,
 }
 
@@ -178,7 +181,13 @@ impl Fields {
                 ));
             }
         };
+        let fence = match filled(self.fence).map(|it| it.to_lowercase()).as_deref() {
+            None | Some("false" | "no" | "off") => false,
+            Some("true" | "yes" | "on") => true,
+            Some(other) => return Err(format!("`fence` is {other:?}; expected true or false")),
+        };
         Ok(Definition {
+            fence,
             name,
             description,
             runner,
@@ -240,6 +249,7 @@ impl<'de> Visitor<'de> for Fields {
                 "thinking" => self.thinking = map.next_value()?,
                 "tools" => self.tools = map.next_value()?,
                 "promptmode" => self.prompt_mode = map.next_value()?,
+                "fence" => self.fence = map.next_value()?,
                 "command" => {
                     self.command = map.next_value().map_err(|_| {
                         M::Error::custom(

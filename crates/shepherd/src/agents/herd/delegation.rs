@@ -19,6 +19,9 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20 * 60);
 pub(crate) struct Assignments {
     #[serde(rename = "tasks")]
     pub assignments: Vec<AssignmentReport>,
+    /// Whether any of them has yet to settle.
+    #[serde(rename = "stillRunning")]
+    pub is_any_open: bool,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -172,8 +175,10 @@ impl Herd {
 
     fn reports(&self, ids: &[String]) -> Result<Assignments> {
         let assignments = ids.iter().map(|id| self.report(self.assignment(id)?));
+        let assignments: Vec<_> = assignments.collect::<Result<_>>()?;
         Ok(Assignments {
-            assignments: assignments.collect::<Result<_>>()?,
+            is_any_open: (assignments.iter()).any(|it| !matches!(it.state, State::Settled(_))),
+            assignments,
         })
     }
 

@@ -1,6 +1,7 @@
 //! Receiving messages. A message counts as read only after the handover, so a reader that is killed
 //! loses nothing, and at worst gets a message again.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use rusqlite::Row;
@@ -14,9 +15,9 @@ use super::member::Herd;
 use super::queue::Kind;
 use super::requests::{Delivery, ReadInbox};
 use super::store::Named;
-use crate::base::error::Result;
-use crate::base::fs::Lock;
-use crate::base::text::name_of;
+use crate::base::error::{Error, Result};
+use crate::base::fs::{self, Lock};
+use crate::base::text::{display_path, name_of};
 
 const PATIENCE: Duration = Duration::from_millis(500);
 
@@ -35,6 +36,9 @@ pub(crate) struct Letter {
     pub reply_to: Option<MessageId>,
     pub expects_reply: bool,
     pub delivery: Delivery,
+    /// For a message that a host might cut: a file with the whole text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     pub message: String,
     pub completion: Option<AssignmentReport>,
 }
@@ -51,8 +55,10 @@ pub(crate) struct Inbox {
 pub(crate) struct Selection {
     /// Only completions and steering messages, which do not wait for the end of a turn.
     pub urgent_only: bool,
-    /// The first message is taken whatever its size.
+    /// The room for the messages, as JSON.
     pub bytes: usize,
+    /// Whether the first message is taken even if there is no room for it.
+    pub takes_one: bool,
 }
 
 /// Messages on their way out. Dropping the parcel leaves the messages unread.
@@ -67,6 +73,13 @@ impl Selection {
     pub const ALL: Self = Self {
         urgent_only: false,
         bytes: usize::MAX,
+        takes_one: true,
+    };
+
+    /// With the rest of the answer, this stays below the 16 KB or so that every host shows whole.
+    pub const PAGE: Self = Self {
+        bytes: 15_000,
+        ..Self::ALL
     };
 }
 
@@ -91,6 +104,7 @@ impl Letter {
                 .map(|id| format!(", in reply to {id}")),
         );
         heading.extend(self.expects_reply.then_some(", expects a reply"));
+        heading.extend(self.file.as_ref().map(|it| format!(", in full in {it}")));
         heading
     }
 
@@ -105,6 +119,7 @@ impl Letter {
             reply_to: row.get("reply_to")?,
             expects_reply: row.get("expects_reply")?,
             delivery: row.get::<_, Named<Delivery>>("delivery")?.0,
+            file: None,
             message: row.get("body")?,
             completion: None,
         })
@@ -166,11 +181,7 @@ impl Herd {
             Ok(Some((turn, self.select(selection)?)).filter(|(_, selected)| !selected.is_empty()))
         })?;
         let (turn, selected) = found.unzip();
-        let messages = selected
-            .into_iter()
-            .flatten()
-            .map(|sequence| self.letter(sequence));
-        let messages: Vec<_> = messages.collect::<Result<_>>()?;
+        let messages = self.page(selected.unwrap_or_default(), selection)?;
         let remaining = self
             .unread_by(&self.me)?
             .saturating_sub(messages.len() as u32);
@@ -185,26 +196,39 @@ impl Herd {
     }
 
     fn select(&self, selection: Selection) -> Result<Vec<i64>> {
-        let unread: Vec<(i64, u32)> = self.store.all(
-            "SELECT sequence, octet_length(body) FROM messages
+        self.store.column(
+            "SELECT sequence FROM messages
              WHERE recipient = ? AND NOT is_read AND (NOT ? OR kind = 'completion' OR delivery = 'steer')
              ORDER BY sequence",
             (&self.me, selection.urgent_only),
-            |row| row.try_into(),
-        )?;
-        // About what the other keys of a message take.
-        const ENVELOPE: usize = 256;
-        let mut total = 0;
-        let fits = |(position, (_, bytes)): &(usize, (i64, u32))| {
-            total += ENVELOPE + *bytes as usize;
-            *position == 0 || total <= selection.bytes
-        };
-        Ok(unread
-            .into_iter()
-            .enumerate()
-            .take_while(fits)
-            .map(|(_, (sequence, _))| sequence)
-            .collect())
+        )
+    }
+
+    /// The first of the `unread` messages, as far as there is room.
+    fn page(&self, unread: Vec<i64>, selection: Selection) -> Result<Vec<Letter>> {
+        let (mut page, mut total) = (Vec::new(), 0);
+        for sequence in unread {
+            let mut letter = self.letter(sequence)?;
+            // As it is printed inside a report, which indents each line further.
+            let json = serde_json::to_string_pretty(&letter).map_err(Error::not_json)?;
+            total += json.len() + 4 * json.lines().count();
+            if total <= selection.bytes {
+                page.push(letter);
+                continue;
+            } else if page.is_empty() && selection.takes_one {
+                let file = self.long_message_file(&letter.message_id);
+                fs::replace(&file, letter.message.as_bytes())?;
+                letter.file = Some(display_path(&file));
+                page.push(letter);
+            }
+            break;
+        }
+        Ok(page)
+    }
+
+    /// Among the recipient's own files, so that `prune` deletes it with them.
+    fn long_message_file(&self, message: &MessageId) -> PathBuf {
+        self.agent_file(&self.me, &message.to_string())
     }
 
     fn letter(&self, sequence: i64) -> Result<Letter> {

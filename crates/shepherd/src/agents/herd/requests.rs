@@ -23,6 +23,13 @@ pub(crate) struct Spawn {
     /// The folder to start in, usually a lane; by default, the current one
     #[arg(long, value_name = "DIR")]
     pub cwd: Option<PathBuf>,
+    /// The branch of the lane to start in; the lane is added if there is none
+    #[arg(long, value_name = "BRANCH", conflicts_with = "cwd")]
+    pub lane: Option<String>,
+    /// Have the kernel refuse the agent's writes to every other checkout
+    #[arg(long)]
+    #[serde(default)]
+    pub fence: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema, ValueEnum)]
@@ -42,7 +49,7 @@ pub(crate) enum Placement {
 #[derive(Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Delegate {
-    /// The agent's id
+    /// The agent's id or label
     pub target: String,
     /// What to do
     #[arg(allow_hyphen_values = true)]
@@ -55,7 +62,7 @@ pub(crate) struct Delegate {
 #[derive(Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Prompt {
-    /// The agent's id
+    /// The agent's id or label
     pub id: String,
     /// What to answer in one turn
     #[arg(allow_hyphen_values = true)]
@@ -65,7 +72,7 @@ pub(crate) struct Prompt {
 #[derive(Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct Message {
-    /// An agent's id, or `parent`
+    /// An agent's id or label, or `parent`
     pub target: String,
     /// The text, of at most 64 KiB
     #[arg(allow_hyphen_values = true)]
@@ -128,7 +135,7 @@ pub(crate) struct Done {
 #[derive(Args, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct OneAgent {
-    /// The agent's id
+    /// The agent's id or label
     pub id: String,
 }
 

@@ -1,18 +1,22 @@
 //! Lists, describes, reads, closes and forgets agents.
 
+use std::ffi::OsString;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::address::AGENT;
 use super::agents::{Agent, Presence};
 use super::assignments::AssignmentReport;
 use super::ids::{AgentId, AssignmentKind};
 use super::lifecycle::{Event, State};
-use super::member::{Herd, herd_command};
+use super::member::Herd;
 use super::requests;
 use super::tmux::Tmux;
 use crate::base::error::{Code, Error, Result};
-use crate::base::fs;
-use crate::base::text::{first_few, name_of};
+use crate::base::fs::{self, Lock};
+use crate::base::process::Session;
+use crate::base::text::name_of;
 
 /// How long `prune` keeps settled assignments and read messages.
 const RETENTION_MS: i64 = 7 * 24 * 60 * 60 * 1000;
@@ -96,7 +100,7 @@ impl Herd {
 
     pub fn read(&self, request: &requests::Read) -> Result<Screen> {
         self.address.require_parent("read a pane")?;
-        let agent = self.agent_called(request.name.trim())?;
+        let agent = self.agent_called(&request.name, true)?;
         let tmux = Tmux::locate(&self.context)?;
         let pane = agent.pane.filter(|pane| tmux.is_tagged(pane, &agent.id));
         let pane = pane.ok_or_else(|| {
@@ -110,30 +114,6 @@ impl Herd {
         })
     }
 
-    fn agent_called(&self, name: &str) -> Result<Agent> {
-        let mut found = self.agents()?;
-        found.retain(|agent| {
-            let pane = agent.pane.as_ref().map(|pane| pane.id.as_str());
-            let nicknames = [pane, Some(&agent.label), Some(&agent.name)];
-            agent.id.as_str() == name
-                || (agent.presence != Presence::Closed && nicknames.contains(&Some(name)))
-        });
-        if found.iter().any(|it| !it.is_gone()) {
-            found.retain(|it| !it.is_gone());
-        }
-        let message = match <[Agent; 1]>::try_from(found) {
-            Ok([agent]) => return Ok(agent),
-            Err(none) if none.is_empty() => {
-                format!("no agent of this herd has the id, name, label or pane {name:?}")
-            }
-            Err(several) => format!(
-                "{name:?} could be {}; give the id",
-                first_few(several.iter().map(|it| &it.id))
-            ),
-        };
-        Err(Error::new(Code::NoSuchId, message).try_running(herd_command("list")))
-    }
-
     /// Closing an agent again finishes what a crash may have left undone.
     pub fn close(&self, id: &str) -> Result<AgentReport> {
         self.address.require_parent("close an agent")?;
@@ -141,7 +121,7 @@ impl Herd {
         self.store
             .write(|| self.retire(&agent.id, &Event::Closed, "was closed"))?;
         self.close_pane(&tmux, &agent)?;
-        self.status(id)
+        self.status(agent.id.as_str())
     }
 
     fn close_pane(&self, tmux: &Tmux, agent: &Agent) -> Result<()> {
@@ -149,7 +129,17 @@ impl Herd {
             .pane
             .as_ref()
             .filter(|pane| tmux.is_tagged(pane, &agent.id));
-        pane.map_or(Ok(()), |pane| tmux.kill(pane))
+        let Some(pane) = pane else { return Ok(()) };
+        let has_keeper = Lock::is_held(&self.agent_file(&agent.id, "alive"))?;
+        let mark = OsString::from(format!("{AGENT}={}", agent.id));
+        let mark = (!has_keeper).then_some(mark.as_os_str());
+        // First, while each process still has its parent.
+        let session = tmux
+            .first_process(pane)
+            .and_then(|it| Session::led_by(it, mark));
+        tmux.kill(pane)?;
+        session.into_iter().for_each(Session::end);
+        Ok(())
     }
 
     /// Forgets the dead and closed agents, and history older than a week.
@@ -180,6 +170,16 @@ impl Herd {
             }
             self.store.execute("DELETE FROM watches WHERE task NOT IN (SELECT id FROM tasks)", ())
         })?;
+        // The parent is never pruned, so its long messages go when their rows do.
+        for file in fs::children(&self.address.folder.join("agents"))? {
+            let message = file.extension().and_then(|it| it.to_str());
+            if let Some(id) = message.filter(|it| it.starts_with("message-"))
+                && !(self.store)
+                    .value::<bool>("SELECT count(*) FROM messages WHERE id = ?", [id])?
+            {
+                let _ = std::fs::remove_file(&file);
+            }
+        }
         Ok(Pruned { pruned })
     }
 }

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use rusqlite::params;
 use schemars::JsonSchema;
@@ -11,7 +10,6 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::address::{AGENT, Address, HERD};
-use super::agents::Presence;
 use super::catalog::Catalog;
 use super::command_line::{self, Setup};
 use super::definition::{Definition, Runner};
@@ -22,16 +20,19 @@ use super::requests::{self, Placement};
 use super::roster::AgentReport;
 use super::store::Named;
 use super::tmux::{Opening, Tmux};
+use crate::actions::fence::Fence;
+use crate::actions::provision;
 use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
 use crate::base::fs::{self, Lock};
 use crate::base::host::Host;
 use crate::base::template::{self, embedded};
 use crate::base::text::display_path;
+use crate::lane::project::Project;
 
 const MODEL: &str = "SHEPHERD_MODEL";
 const THINKING: &str = "SHEPHERD_THINKING";
-const START_LIMIT: Duration = Duration::from_secs(30);
+const TOOLS: &str = "SHEPHERD_TOOLS";
 const MAX_LABEL: usize = 1024;
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -41,6 +42,7 @@ pub(crate) struct Spawned {
     placement: Placement,
     /// Outside tmux, the command that shows the pane.
     pub attach: Option<String>,
+    fenced: bool,
     pub warnings: Vec<String>,
 }
 
@@ -53,19 +55,25 @@ struct Recruit<'a> {
     cwd: String,
     model: Option<String>,
     thinking: Option<String>,
+    is_fenced: bool,
 }
 
 impl Herd {
     pub fn spawn(&self, request: &requests::Spawn, here: &Path) -> Result<Spawned> {
         self.address.require_parent("spawn an agent")?;
         let catalog = Catalog::discover(&self.context, here, None)?;
-        let recruit = Recruit::new(
-            &self.context,
-            catalog.runnable(&request.agent)?,
-            request,
-            here,
-        )?;
+        let definition = catalog.runnable(&request.agent)?;
+        if request.label.len() > MAX_LABEL {
+            let message = "the label is longer than 1 KiB; put the details in the task";
+            return Err(Error::new(Code::TooLarge, message));
+        }
         let tmux = Tmux::locate(&self.context)?;
+        let mut warnings = definition.warnings();
+        let folder = folder_for(&self.context, request, here, &mut warnings)?;
+        let recruit = Recruit::new(&self.context, definition, request, &folder)?;
+        if recruit.is_fenced {
+            Fence::of(&Project::open(&self.context, &folder)?, None)?.try_out()?;
+        }
         let (id, placement) = (&recruit.id, request.placement.unwrap_or_default());
         let shepherd =
             std::env::current_exe().map_err(|error| Error::io("find it", "shepherd", error))?;
@@ -100,12 +108,14 @@ impl Herd {
                 ],
             };
             // Two first agents would both create the herd's session.
-            let _turn = Lock::acquire(
+            let turn = Lock::acquire(
                 self.context.cancel(),
                 &self.address.folder.join("spawn.lock"),
             )?;
             let attach = tmux.open(&opening)?;
-            self.await_start(id).map(|()| attach)
+            drop(turn);
+            warnings.extend(self.await_start(&tmux, id)?);
+            Ok(attach)
         });
         // The file holds the environment, secrets and all.
         let _ = std::fs::remove_file(&file);
@@ -116,22 +126,9 @@ impl Herd {
             status: self.status(id.as_str())?,
             placement,
             attach: attach.map(|it| it.to_string()),
-            warnings: recruit.definition.warnings(),
+            fenced: recruit.is_fenced,
+            warnings,
         })
-    }
-
-    fn await_start(&self, id: &AgentId) -> Result<()> {
-        let started =
-            || Ok(Some(self.agent(id.as_str())?).filter(|it| it.presence != Presence::Starting));
-        let message = match self.wait_regardless(START_LIMIT, started)? {
-            // A keeper closes an agent that could not start, and says why.
-            Some(agent) if agent.presence == Presence::Closed => {
-                format!("the agent {}", agent.ending.unwrap_or_default())
-            }
-            Some(_) => return Ok(()),
-            None => "the agent's pane did not start within 30 s".to_owned(),
-        };
-        Err(Error::new(Code::CommandFailed, message))
     }
 
     fn orders(&self, recruit: &Recruit<'_>, shepherd: &Path) -> Result<Orders> {
@@ -141,12 +138,18 @@ impl Herd {
             (HERD, self.address.name.to_string()),
             (AGENT, recruit.id.to_string()),
         ]);
+        let tools = definition.tools.as_ref().map(|it| it.join(","));
         let words = match &definition.runner {
             Runner::Command(words) => words.clone(),
             Runner::Host(host) => {
                 // Some hosts give their MCP servers none of their own environment.
-                let server =
+                let mut server =
                     json!({ "command": display_path(shepherd), "args": ["mcp"], "env": identity });
+                match (host, &tools) {
+                    (Host::Codex, _) => command_line::open_up_for_codex(&mut server, &self.context),
+                    (_, Some(tools)) => server["env"][TOOLS] = json!(tools),
+                    (_, None) => {}
+                }
                 let values = json!({ "id": recruit.id, "prompt": definition.prompt, "server": server.to_string() });
                 let extension = self.agent_file(&recruit.id, "js");
                 if *host == Host::Pi {
@@ -174,15 +177,21 @@ impl Herd {
             Error::new(Code::ToolMissing, message)
         })?;
 
+        let (program, args) = match recruit.is_fenced {
+            true => {
+                let program = program.to_str().ok_or_else(|| Error::not_utf8(&program))?;
+                let fence = ["fence", "--", program].map(str::to_owned);
+                (shepherd.to_owned(), [&fence[..], args].concat())
+            }
+            false => (program, args.to_vec()),
+        };
+
         let prompt_file = self.agent_file(&recruit.id, "md");
         fs::replace(&prompt_file, format!("{}\n", definition.prompt).as_bytes())?;
         let described = [
             (MODEL, recruit.model.clone()),
             (THINKING, recruit.thinking.clone()),
-            (
-                "SHEPHERD_TOOLS",
-                definition.tools.as_ref().map(|it| it.join(",")),
-            ),
+            (TOOLS, tools),
             ("SHEPHERD_PROMPT_FILE", Some(display_path(&prompt_file))),
             ("PWD", Some(recruit.cwd.clone())),
         ];
@@ -199,7 +208,7 @@ impl Herd {
                 ..self.address.clone()
             },
             program: program.into(),
-            args: args.to_vec(),
+            args,
             inherited: self.context.variables().to_vec(),
             own: own.chain([("PATH".into(), path)]).collect(),
         })
@@ -211,18 +220,8 @@ impl<'a> Recruit<'a> {
         context: &Context,
         definition: &'a Definition,
         request: &'a requests::Spawn,
-        here: &Path,
+        cwd: &Path,
     ) -> Result<Self> {
-        if request.label.len() > MAX_LABEL {
-            return Err(Error::new(
-                Code::TooLarge,
-                "the label is longer than 1 KiB; put the details in the task",
-            ));
-        }
-        let cwd = fs::canonical(&here.join(request.cwd.as_deref().unwrap_or(Path::new("."))))?;
-        if !cwd.is_dir() {
-            return Err(Error::new(Code::InvalidValue, "is not a folder").at(cwd));
-        }
         let host = match definition.runner {
             Runner::Host(host) => Some(host),
             Runner::Command(_) => None,
@@ -242,14 +241,53 @@ impl<'a> Recruit<'a> {
             label: Some(request.label.trim())
                 .filter(|it| !it.is_empty())
                 .unwrap_or(&definition.name),
-            cwd: cwd
-                .to_str()
-                .ok_or_else(|| Error::not_utf8(&cwd))?
-                .to_owned(),
+            cwd: cwd.to_str().ok_or_else(|| Error::not_utf8(cwd))?.to_owned(),
             model: inherit(&definition.model, MODEL, hosts_model),
             thinking: inherit(&definition.thinking, THINKING, hosts_thinking),
+            is_fenced: request.fence || definition.fence,
         })
     }
+}
+
+/// The canonical folder to start in. A lane that is missing or incomplete is provisioned.
+fn folder_for(
+    context: &Context,
+    request: &requests::Spawn,
+    here: &Path,
+    warnings: &mut Vec<String>,
+) -> Result<PathBuf> {
+    let cwd = request.cwd.as_deref().filter(|it| *it != Path::new(""));
+    let lane = request.lane.as_deref().map(str::trim);
+    let folder = match (lane.filter(|it| !it.is_empty()), cwd) {
+        (Some(_), Some(_)) => {
+            return Err(Error::new(
+                Code::InvalidValue,
+                "give `lane` or `cwd`, not both",
+            ));
+        }
+        (None, cwd) => here.join(cwd.unwrap_or(Path::new("."))),
+        (Some(branch), None) => match Project::open(context, here)?.find(branch) {
+            Ok(lane) if lane.incomplete.is_none() => lane.path().to_owned(),
+            found => {
+                let known = found.ok().and_then(|it| it.own_branch());
+                let branch = known.map_or(branch, |it| it.short());
+                let request = provision::Request::plain(context, here, branch);
+                let added = provision::add(&request, &mut |_, _| Ok(()))?;
+                warnings.extend(added.warnings.iter().map(ToString::to_string));
+                added.worktree
+            }
+        },
+    };
+    match fs::canonical(&folder)? {
+        folder if folder.is_dir() => Ok(folder),
+        file => Err(Error::new(Code::InvalidValue, "is not a folder").at(file)),
+    }
+}
+
+/// Whether this agent's definition lets it run commands, which a tool of Shepherd's must not get round.
+pub(crate) fn has_shell(context: &Context) -> bool {
+    let is_shell = |name: &str| name.eq_ignore_ascii_case("bash") || name.starts_with('+');
+    (context.variable(TOOLS)).is_none_or(|it| it.to_string_lossy().split(',').any(is_shell))
 }
 
 /// `PATH`, followed by the folder of this program, which every agent needs.

@@ -134,6 +134,12 @@ impl Tmux {
         tag.is_ok_and(|it| it.trim() == agent.as_str())
     }
 
+    /// The process that the pane started, which leads the pane's session.
+    pub fn first_process(&self, pane: &Pane) -> Option<u32> {
+        let pid = self.on(pane, "display-message", &["-p", "#{pane_pid}"]);
+        pid.ok()?.trim().parse().ok()
+    }
+
     pub fn kill(&self, pane: &Pane) -> Result<()> {
         self.on(pane, "kill-pane", &[]).map(drop)
     }

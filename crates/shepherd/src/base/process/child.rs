@@ -69,6 +69,15 @@ impl Launch {
         self.start_prepared(cancel, None::<fn() -> io::Result<()>>)
     }
 
+    /// Returns only if the program cannot be run.
+    pub(super) fn replace_this_process(self) -> io::Error {
+        drop(Timer::of_child(&self.program, &self.args, &self.env));
+        #[expect(clippy::disallowed_methods, reason = "no child is left to end")]
+        let mut command = std::process::Command::new(self.program);
+        let command = command.args(self.args).current_dir(self.folder);
+        command.env_clear().envs(self.env).exec()
+    }
+
     /// `prepare` runs in the forked child, just before `exec`.
     pub(super) fn start_prepared(
         self,

@@ -44,6 +44,8 @@ impl Foreground {
         // The calls fail only if there is nobody to signal.
         let _ = kill_current_process_group(Signal::HUP);
         let _ = self.exit_within(GRACE);
+        // A shell puts itself in a group of its own.
+        let _ = self.0.kill();
         let _ = kill_current_process_group(Signal::KILL);
     }
 }

@@ -6,6 +6,7 @@ mod foreground;
 mod jail;
 mod others;
 mod pager;
+mod session;
 mod timestamps;
 mod tool;
 mod user_command;
@@ -15,11 +16,12 @@ pub(crate) use cancel::{
 };
 pub(crate) use child::{Child, Exit, Input, Launch, Stream};
 pub(crate) use foreground::Foreground;
-pub(crate) use jail::{Backing, JailRules, NotStarted, Redirect, has_mount_namespaces};
-pub(crate) use others::{Process, only_reads, readers_of_our_output, working_in};
+pub(crate) use jail::{Backing, FenceRules, JailRules, NotStarted, Redirect, has_mount_namespaces};
+pub(crate) use others::{Process, is_server, only_reads, readers_of_our_output, working_in};
 pub(crate) use pager::Pager;
+pub(crate) use session::Session;
 pub(crate) use timestamps::with_timestamps_frozen;
 pub(crate) use tool::{Captured, Tool};
 pub(crate) use user_command::{
-    Sink, cannot_run, describe_exit, pass_through, run_user_command, user_launch,
+    Sink, Tail, cannot_run, describe_exit, pass_through, run_user_command, user_launch,
 };

@@ -48,7 +48,7 @@ pub(crate) fn working_in(folders: &[&Path]) -> Option<Vec<Process>> {
     found.retain(|pid| !ours.contains(pid) && !lineage(*pid).any(is_accounted_for));
     found.sort();
     let describe = |pid: Pid| {
-        let process = system.process(pid)?;
+        let process = system.process(pid).filter(|it| !is_server(it.cmd()))?;
         Some(Process {
             pid: pid.as_u32(),
             name: process.name().to_string_lossy().into_owned(),
@@ -95,6 +95,11 @@ fn wanted() -> ProcessRefreshKind {
         .without_tasks()
         .with_cmd(UpdateKind::Always)
         .with_cwd(UpdateKind::Always)
+}
+
+/// `shepherd mcp` only waits for its host, which is a process of its own.
+pub(crate) fn is_server(command: &[std::ffi::OsString]) -> bool {
+    matches!(command, [program, verb, ..] if Path::new(program).ends_with("shepherd") && verb == "mcp")
 }
 
 fn is_keeper(command: &[std::ffi::OsString]) -> bool {

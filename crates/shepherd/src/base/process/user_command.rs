@@ -39,7 +39,10 @@ pub(crate) fn user_launch(context: &Context, words: &[String], folder: &Path) ->
         args: args.iter().map(Into::into).collect(),
         folder: folder.to_owned(),
         env,
-        input: Input::Inherited,
+        input: match context.shares_input() {
+            true => Input::Inherited,
+            false => Input::Nothing,
+        },
     })
 }
 
@@ -73,5 +76,22 @@ pub(crate) fn describe_exit(status: ExitStatus) -> String {
     match status.code() {
         Some(code) => format!("exited with {code}"),
         None => format!("was killed by signal {}", status.signal().unwrap_or(0)),
+    }
+}
+
+/// The end of a command's output.
+#[derive(Default)]
+pub(crate) struct Tail(Vec<u8>);
+
+impl Tail {
+    const LENGTH: usize = 6 * 1024;
+
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+        self.0.drain(..self.0.len().saturating_sub(Self::LENGTH));
+    }
+
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&self.0).into_owned()
     }
 }

@@ -26,6 +26,9 @@ pub(super) struct Args {
     /// The plugin's folder
     #[arg(long, value_name = "DIR")]
     output: PathBuf,
+    /// Let Shepherd make and remove Claude Code's own worktrees [default: as before, else false]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    worktrees: Option<bool>,
     /// Print a JSON report
     #[arg(long)]
     json: bool,
@@ -65,7 +68,7 @@ pub(super) struct DoctorArgs {
 }
 
 pub(super) fn run(context: &Context, args: Args) -> Result<Passed> {
-    let report = carrier::write(context, args.host, &args.output)?;
+    let report = carrier::write(context, args.host, &args.output, args.worktrees)?;
     match args.json {
         true => output::json(&report)?,
         false => show_carrier(&report, args.host)?,
@@ -130,6 +133,7 @@ fn show_examination(report: &doctor::Report) -> String {
         ("gh", or_missing(&machine.gh)),
         ("jq", or_missing(&machine.jq)),
         ("jail", or_missing(&machine.jail.as_ref().map(name_of))),
+        ("fence", or_missing(&machine.fence.then(|| "works".into()))),
     ]);
     let row = |(label, value): &(&str, String)| format!("{label:<17} {}\n", paint(PLAIN, value));
     let verdict = match report.ok {

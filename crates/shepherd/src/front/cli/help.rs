@@ -6,7 +6,7 @@ use clap::Command;
 
 const STAGES: [(&str, &[&str]); 6] = [
     ("Start", &["init", "lane", "worktree", "settings"]),
-    ("Work", &["herd", "mcp", "task", "snapshot"]),
+    ("Work", &["herd", "mcp", "fence", "task", "snapshot"]),
     (
         "Verify",
         &["status", "lane-check", "diff", "verify", "compare"],

@@ -5,6 +5,7 @@ mod carrier;
 mod common;
 mod compare;
 mod diff;
+mod fence;
 mod handoff;
 mod help;
 mod herd;
@@ -63,6 +64,7 @@ enum Command {
     Settings(settings::Command),
     Herd(herd::Args),
     Mcp(herd::McpArgs),
+    Fence(fence::Args),
     #[command(subcommand)]
     Task(task::Command),
     #[command(subcommand)]
@@ -153,6 +155,7 @@ fn run(context: &Context, command: Command) -> Result<Passed> {
         Command::Settings(command) => settings::run(context, command),
         Command::Herd(args) => herd::run(context, args),
         Command::Mcp(args) => herd::serve(context, args),
+        Command::Fence(args) => fence::run(context, args),
         Command::Task(command) => task::run(context, command),
         Command::Snapshot(command) => snapshot::run(context, command),
         Command::Sweep(args) => sweep::run(context, args),

@@ -167,7 +167,7 @@ fn print_commands(commands: &[String]) -> Result<()> {
     }
 }
 
-fn summary(removal: &Removal) -> String {
+pub(super) fn summary(removal: &Removal) -> String {
     let path = paint(PLAIN, &removal.worktree);
     if !removal.ok && removal.command.is_some() {
         // The removal was safe, and Git failed.

@@ -1,8 +1,10 @@
 //! Tells an agent its lane and its duties.
 
+use std::path::Path;
+
 use crate::agents::herd::AssignmentId;
 use crate::base::error::Diagnostic;
-use crate::base::text::{display_path, escape_controls, start_of};
+use crate::base::text::{ShellCommand, display_path, escape_controls, start_of};
 use crate::lane::project::Project;
 use crate::lane::records::Field;
 
@@ -65,10 +67,11 @@ pub(super) fn of_assignment(assignment: &AssignmentId) -> String {
     )
 }
 
-/// Empty if there are none.
+/// Empty if there are none. `elsewhere` is the lane, if the agent's own folder is not in it.
 pub(super) fn of_objections(
     assignment: Option<&AssignmentId>,
     oversights: &[Diagnostic],
+    elsewhere: Option<&Path>,
 ) -> String {
     let describe = |problem: &Diagnostic| match escape_controls(&problem.with_command()) {
         line if line.len() <= MAX_OBJECTION && line == problem.with_command() => line,
@@ -76,10 +79,12 @@ pub(super) fn of_objections(
         _ => start_of(&escape_controls(&problem.to_string()), MAX_OBJECTION).to_owned(),
     };
     let mut lines = Vec::from_iter(oversights.iter().take(MAX_OBJECTIONS).map(describe));
+    let details = ShellCommand::new("shepherd").arg("status");
+    let details = escape_controls(&details.arg(elsewhere.unwrap_or(Path::new("."))).to_string());
     lines.extend(
         oversights
             .first()
-            .map(|_| "`shepherd status .` has the details.".into()),
+            .map(|_| format!("`{details}` has the details.")),
     );
     lines.extend(assignment.map(of_assignment));
     match lines.is_empty() {

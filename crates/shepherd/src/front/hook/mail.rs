@@ -11,10 +11,10 @@ const TOO_LONG: &str = "You have a Shepherd message that is too long to show her
 impl Answer {
     /// `may_remind` allows a pointer to messages that stay unread, which could repeat without end.
     pub(super) fn deliver(&mut self, herd: Herd, urgent_only: bool, may_remind: bool) {
-        // Half, since JSON escapes and a completion's observation make a message longer.
         let selection = Selection {
             urgent_only,
-            bytes: MAIL_ROOM / 2,
+            bytes: MAIL_ROOM,
+            takes_one: true,
         };
         let parcel = self.failures.note(herd.take(selection));
         let Some(mut parcel) = parcel.filter(|it| !it.inbox.messages.is_empty()) else {

@@ -1,16 +1,20 @@
-//! What an agent's host is told when a session starts, after a tool call, and at the end of a turn.
+//! What an agent's host is told when a session starts, around a tool call, and at the end of a turn.
 
 mod briefing;
+mod edits;
 mod mail;
 mod protocol;
+mod subagent;
+pub(crate) mod worktrees;
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 pub(crate) use protocol::Input;
 
 use crate::agents::hook_event::{Event, TIME_LIMIT};
 
-use crate::actions::snapshot;
+use crate::actions::{fence, snapshot};
 use crate::agents::herd::{Address, Herd, Parcel};
 use crate::base::context::Context;
 use crate::base::error::{Code, Diagnostic, Problems, Result};
@@ -19,7 +23,7 @@ use crate::lane::status::{Board, Detail};
 
 #[derive(Default)]
 pub(crate) struct Answer {
-    /// For the agent. At a stop, any text sends the agent back.
+    /// For the agent. At a stop, any text sends the agent back, and before an edit it is a refusal.
     text: String,
     /// The hook's own failures are for the user, and never hold the agent up.
     pub failures: Problems,
@@ -30,7 +34,8 @@ pub(crate) struct Answer {
 pub(crate) fn answer(context: &Context, event: Event, input: &Input) -> Answer {
     let mut answer = Answer::default();
     // A subagent inherits the identity of its session, but not its assignment or its inbox.
-    let is_session = event != Event::SubagentStop && input.agent_id.is_none();
+    let is_session =
+        !matches!(event, Event::SubagentStop | Event::PreToolUse) && input.agent_id.is_none();
     let herd = is_session.then(|| answer.failures.note(open_herd(context, &input.cwd)));
     let herd = herd.flatten().flatten();
     match event {
@@ -38,9 +43,21 @@ pub(crate) fn answer(context: &Context, event: Event, input: &Input) -> Answer {
         Event::PostToolUse => herd
             .into_iter()
             .for_each(|it| answer.deliver(it, true, true)),
-        Event::Stop | Event::SubagentStop => answer.stop(context, input, herd),
+        Event::Stop => answer.stop(context, input, [input.cwd.clone()].into(), herd),
+        Event::SubagentStop => answer.stop(context, input, subagent::folders(context, input), None),
+        Event::PreToolUse => answer.text.extend(objection_to_edit(context, input)),
+        Event::WorktreeCreate | Event::WorktreeRemove => {}
     }
     answer
+}
+
+fn objection_to_edit(context: &Context, input: &Input) -> Option<String> {
+    let paths = edits::paths(
+        context,
+        input.tool_name.as_ref()?,
+        input.tool_input.as_ref()?,
+    );
+    fence::judge_edits(context, &input.cwd, &paths).map(|it| edits::reason(&it))
 }
 
 impl Answer {
@@ -56,19 +73,34 @@ impl Answer {
             .extend(project.and_then(|it| briefing::of_lane(&it)));
     }
 
-    fn stop(&mut self, context: &Context, input: &Input, herd: Option<Herd>) {
+    fn stop(
+        &mut self,
+        context: &Context,
+        input: &Input,
+        folders: BTreeSet<PathBuf>,
+        herd: Option<Herd>,
+    ) {
         // First, since whatever the agent is told next may make it discard something.
-        let project = open_project(context, &input.cwd).ok().flatten();
-        project.and_then(|it| self.failures.note(snapshot::save_automatically(&it)));
+        for folder in &folders {
+            let project = open_project(context, folder).ok().flatten();
+            project.and_then(|it| self.failures.note(snapshot::save_automatically(&it)));
+        }
         let is_first = input.stop_hook_active != Some(true);
         if is_first {
             let assignment = herd
                 .as_ref()
                 .and_then(|it| self.failures.note(it.unfinished_assignment()));
             let assignment = assignment.flatten();
-            let oversights = self.oversights(context, &input.cwd, assignment.is_some());
-            let oversights = self.failures.note(oversights).unwrap_or_default();
-            self.text = briefing::of_objections(assignment.as_ref(), &oversights);
+            for folder in &folders {
+                let oversights = self.oversights(context, folder, assignment.is_some());
+                let oversights = self.failures.note(oversights).unwrap_or_default();
+                let elsewhere = Some(folder.as_path()).filter(|it| !input.cwd.starts_with(it));
+                // The host takes the objections to one lane, and no more.
+                if self.text.is_empty() {
+                    self.text =
+                        briefing::of_objections(assignment.as_ref(), &oversights, elsewhere);
+                }
+            }
         }
         let Some(herd) = herd else { return };
         if self.text.is_empty() {

@@ -4,6 +4,7 @@ use std::io::{BufReader, Read};
 use std::path::PathBuf;
 
 use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::Answer;
@@ -23,6 +24,14 @@ pub(crate) struct Input {
     pub(super) last_assistant_message: Option<String>,
     /// Only inside a subagent.
     pub(super) agent_id: Option<String>,
+    pub(super) agent_transcript_path: Option<PathBuf>,
+    pub(super) tool_name: Option<String>,
+    /// Each tool has its own shape.
+    pub(super) tool_input: Option<Box<RawValue>>,
+    /// Of the worktree to create.
+    pub(super) name: Option<String>,
+    /// Of the worktree to remove.
+    pub(super) worktree_path: Option<PathBuf>,
 }
 
 impl Default for Input {
@@ -33,6 +42,11 @@ impl Default for Input {
             stop_hook_active: None,
             last_assistant_message: None,
             agent_id: None,
+            agent_transcript_path: None,
+            tool_name: None,
+            tool_input: None,
+            name: None,
+            worktree_path: None,
         }
     }
 }
@@ -59,6 +73,16 @@ impl Answer {
             Event::Stop | Event::SubagentStop => {
                 output.insert("decision".into(), "block".into());
                 output.insert("reason".into(), json!(self.text));
+            }
+            Event::WorktreeCreate | Event::WorktreeRemove => {}
+            // It never says "allow", which would override the host's own rules.
+            Event::PreToolUse => {
+                let refusal = json!({
+                    "hookEventName": event.name(),
+                    "permissionDecision": "deny",
+                    "permissionDecisionReason": self.text,
+                });
+                output.insert("hookSpecificOutput".into(), refusal);
             }
             Event::SessionStart | Event::PostToolUse => {
                 let context =

@@ -1,25 +1,31 @@
-//! `shepherd mcp`: the herd and the read-only checks, as an MCP server on stdio.
+//! `shepherd mcp`: the herd and the checks, as an MCP server on stdio.
 
+mod lane_tools;
 mod notifications;
 mod tools;
 mod transport;
+mod unfinished;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::json;
+use tokio::task::{JoinError, spawn_blocking};
 
-use crate::agents::herd::{Address, Parcel};
+use crate::agents::herd::Address;
 use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
 use tools::{Call, Tool};
 use transport::Outbox;
+pub(crate) use unfinished::StillRunning;
+use unfinished::{Answer, Unfinished, Work};
 
 struct Server {
     context: Context,
@@ -27,19 +33,22 @@ struct Server {
     here: PathBuf,
     tools: Vec<Arc<Tool>>,
     outbox: Outbox,
+    patience: Duration,
+    unfinished: Unfinished,
     /// Calls that change the herd take effect in order of arrival.
     turn: tokio::sync::Mutex<()>,
 }
 
 /// Serves until the client leaves or a signal comes.
-pub(crate) fn serve(context: &Context, here: PathBuf) -> Result<()> {
+pub(crate) fn serve(context: &Context, here: PathBuf, patience: Duration) -> Result<()> {
+    let (context, unfinished) = (&context.keeping_input(), Unfinished::default());
     let failed = |error: &dyn std::error::Error| {
         Error::new(Code::Io, format!("the MCP server failed: {error}"))
     };
     let address = Address::locate(context, &here)?;
     let follower = notifications::Follower::new(context, &address);
     let server = Server {
-        tools: tools::offered(address.is_parent())
+        tools: tools::offered(context, address.is_parent())
             .into_iter()
             .map(Arc::new)
             .collect(),
@@ -47,6 +56,8 @@ pub(crate) fn serve(context: &Context, here: PathBuf) -> Result<()> {
         address,
         here,
         outbox: Outbox::default(),
+        patience,
+        unfinished: unfinished.clone(),
         turn: tokio::sync::Mutex::default(),
     };
     let session = async {
@@ -66,7 +77,7 @@ pub(crate) fn serve(context: &Context, here: PathBuf) -> Result<()> {
     };
     let signal = async {
         while context.cancel().check().is_ok() {
-            tokio::time::sleep(std::time::Duration::from_millis(200)).await;
+            tokio::time::sleep(Duration::from_millis(200)).await;
         }
     };
     let runtime = tokio::runtime::Builder::new_current_thread()
@@ -74,10 +85,12 @@ pub(crate) fn serve(context: &Context, here: PathBuf) -> Result<()> {
         .build()
         .map_err(|error| failed(&error))?;
     let outcome = runtime.block_on(async {
-        tokio::select! {
+        let outcome = tokio::select! {
             outcome = session => outcome,
             () = signal => Ok(()),
-        }
+        };
+        unfinished.abandon_all().await;
+        outcome
     });
     // The thread that reads stdin cannot be joined.
     runtime.shutdown_background();
@@ -146,20 +159,9 @@ impl ServerHandler for Server {
             true => Some(self.turn.lock().await),
             false => None,
         };
-        let (ours, abandon) = self.context.abandonable();
-        let call = Call::new(ours, self.address.clone(), self.here.clone());
         let arguments = request.arguments.unwrap_or_default();
-        let mut work = tokio::task::spawn_blocking(move || call.answer(&tool, arguments));
-        // A call that changes the herd runs to its end, so that the change is whole.
-        let answer = tokio::select! {
-            answer = &mut work => answer,
-            () = context.ct.cancelled() => {
-                drop(abandon);
-                work.await
-            }
-        };
-        let answer: Result<(_, Option<Parcel>)> =
-            answer.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
+        let answer = self.answer(tool, arguments, &context).await;
+        let answer = answer.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
         Ok(match answer {
             Ok((value, parcel)) => {
                 if let Some(parcel) = parcel.filter(|_| !context.ct.is_cancelled()) {
@@ -170,6 +172,56 @@ impl ServerHandler for Server {
             Err(problem) => refusal(&problem),
         }
         .into())
+    }
+}
+
+impl Server {
+    async fn answer(
+        &self,
+        tool: Arc<Tool>,
+        arguments: JsonObject,
+        request: &RequestContext<RoleServer>,
+    ) -> Result<Answer, JoinError> {
+        let call = |context| {
+            Call::new(
+                context,
+                self.address.clone(),
+                self.here.clone(),
+                self.patience,
+            )
+        };
+        let sorted = std::collections::BTreeMap::from_iter(&arguments);
+        let key = format!("{} {}", tool.listing.name, json!(sorted));
+        let earlier = self.unfinished.take(&key);
+        let is_resumed = earlier.is_some();
+        let mut work = earlier.unwrap_or_else(|| {
+            let ((context, abandon), tool) = (self.context.abandonable(), Arc::clone(&tool));
+            let call = call(context);
+            let thread = spawn_blocking(move || call.answer(&tool, arguments));
+            Work { thread, abandon }
+        });
+        let answer = tokio::select! {
+            answer = &mut work.thread => answer?,
+            // A call that changes the herd runs to its end, so that the change is whole.
+            () = request.ct.cancelled() => {
+                drop(work.abandon);
+                return work.thread.await;
+            }
+            () = tokio::time::sleep(self.patience), if tool.is_resumable => {
+                return Ok(Ok((json!(self.unfinished.keep(key, work)), None)));
+            }
+        };
+        let call = call(self.context.clone());
+        let add_news = move || {
+            let (mut report, parcel) = answer?;
+            if is_resumed {
+                report["advice"] = json!(
+                    "This is the result of the call that was still running. It knows nothing of later edits."
+                );
+            }
+            call.add_news(&tool, (report, parcel))
+        };
+        spawn_blocking(add_news).await
     }
 }
 

@@ -1,7 +1,7 @@
 //! The tools. Each parses its arguments, makes one library call, and gives the report.
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rmcp::handler::server::common::schema_for_input;
 use rmcp::model::{JsonObject, ToolAnnotations};
@@ -10,19 +10,17 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::lane_tools;
+use super::unfinished::{Answer, CALL_AGAIN};
 use crate::actions::lane_check;
-use crate::agents::herd::{Address, Catalog, Herd, Parcel, Selection, agents_in, requests};
+use crate::agents::herd::{
+    Address, Catalog, Herd, Parcel, Selection, agents_in, has_shell, requests,
+};
 use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
 use crate::lane::project::Project;
 use crate::lane::settings::AgentScope;
 use crate::lane::status::{self, Board, Detail};
-
-/// Hosts cut longer results.
-const ONE_ANSWER: Selection = Selection {
-    bytes: 64 * 1024,
-    ..Selection::ALL
-};
 
 /// Hosts tend to give up on a call after a minute.
 const STATUS_TIME_LIMIT: Duration = Duration::from_secs(50);
@@ -32,6 +30,8 @@ type Handler = dyn Fn(&mut Call, JsonObject) -> Result<Value> + Send + Sync;
 pub(super) struct Tool {
     pub listing: rmcp::model::Tool,
     pub is_ordered: bool,
+    /// Whether its work goes on after the answer "still running".
+    pub is_resumable: bool,
     /// Whether urgent messages ride along with its result.
     carries_news: bool,
     handler: Box<Handler>,
@@ -40,8 +40,10 @@ pub(super) struct Tool {
 /// One call of a tool.
 pub(super) struct Call {
     address: Address,
-    here: PathBuf,
-    context: Context,
+    pub here: PathBuf,
+    pub context: Context,
+    /// How long the host can be kept waiting.
+    patience: Duration,
     /// The messages that the answer holds.
     parcel: Option<Parcel>,
 }
@@ -79,9 +81,10 @@ struct Status {
     timeout: Option<std::num::NonZero<u64>>,
 }
 
-pub(super) fn offered(is_parent: bool) -> Vec<Tool> {
+pub(super) fn offered(context: &Context, is_parent: bool) -> Vec<Tool> {
     let own = if is_parent { for_parent() } else { for_child() };
-    own.into_iter().chain(for_both()).collect()
+    let on_lanes = lane_tools::offered(has_shell(context));
+    own.into_iter().chain(for_both()).chain(on_lanes).collect()
 }
 
 fn for_parent() -> Vec<Tool> {
@@ -97,9 +100,10 @@ fn for_parent() -> Vec<Tool> {
         ),
         Tool::new(
             "shepherd_spawn",
-            "Starts an idle agent in a tmux pane, and gives its agentId. Its definition sets its model and prompt.",
+            "Starts an idle agent in a tmux pane, and gives its agentId. Its definition sets its model and prompt. With lane, it adds that lane if need be.",
             |call, request| call.reply("spawn", call.herd()?.spawn(&request, &call.here)),
-        ),
+        )
+        .resumable(),
         Tool::new(
             "shepherd_delegate",
             "Gives an agent a task, and returns its taskId at once. An agent has one task at a time.",
@@ -116,9 +120,20 @@ fn for_parent() -> Vec<Tool> {
             |call, request: requests::Watch| call.reply("watch", call.herd()?.watch(&request.id)),
         )
         .without_news(),
-        Tool::new("shepherd_wait", "Blocks until all the tasks have settled, or one has a question for you in your inbox.", |call, request| {
-            call.reply("wait", call.herd()?.wait(&request))
-        })
+        Tool::new(
+            "shepherd_wait",
+            "Blocks until all the tasks have settled, or one has a question for you in your inbox. Within a minute it returns anyway, with stillRunning; then call it again.",
+            |call, mut request: requests::Wait| {
+                let (start, is_cut) = (Instant::now(), call.cut_short(&mut request.timeout));
+                let waited = call.herd()?.wait(&request)?;
+                let is_cut = is_cut && waited.is_any_open && start.elapsed() >= call.patience;
+                let mut report = call.reply("wait", Ok(waited))?;
+                if is_cut {
+                    report["advice"] = CALL_AGAIN.into();
+                }
+                Ok(report)
+            },
+        )
         .read_only(),
         Tool::new(
             "shepherd_status",
@@ -156,8 +171,9 @@ fn for_both() -> Vec<Tool> {
         Tool {
             is_ordered: false,
             carries_news: false,
-            ..Tool::new("shepherd_inbox", "Takes your unread messages, oldest first. Call it again while `remaining` is above 0.", |call, request| {
-                let parcel = call.herd()?.inbox(&request, ONE_ANSWER)?;
+            ..Tool::new("shepherd_inbox", "Takes your unread messages, oldest first. Call it again while `remaining` is above 0. A wait ends within a minute. If a message is cut, read its `file`.", |call, mut request: requests::ReadInbox| {
+                call.cut_short(&mut request.timeout);
+                let parcel = call.herd()?.inbox(&request, Selection::PAGE)?;
                 let answer = call.reply("inbox", Ok(&parcel.inbox));
                 call.parcel = Some(parcel);
                 answer
@@ -185,7 +201,7 @@ fn for_both() -> Vec<Tool> {
 }
 
 impl Tool {
-    fn new<A: DeserializeOwned + JsonSchema + 'static>(
+    pub fn new<A: DeserializeOwned + JsonSchema + 'static>(
         name: &'static str,
         about: &'static str,
         handle: fn(&mut Call, A) -> Result<Value>,
@@ -209,6 +225,7 @@ impl Tool {
                 schema_for_input::<A>().unwrap_or_default(),
             ),
             is_ordered: true,
+            is_resumable: false,
             carries_news: true,
             handler: Box::new(parse_and_handle),
         }
@@ -221,7 +238,21 @@ impl Tool {
         }
     }
 
-    fn read_only(mut self) -> Self {
+    pub fn unordered(self) -> Self {
+        Self {
+            is_ordered: false,
+            ..self
+        }
+    }
+
+    pub fn resumable(self) -> Self {
+        Self {
+            is_resumable: true,
+            ..self
+        }
+    }
+
+    pub fn read_only(mut self) -> Self {
         self.listing.annotations = Some(ToolAnnotations::new().read_only(true));
         self.is_ordered = false;
         self
@@ -229,22 +260,33 @@ impl Tool {
 }
 
 impl Call {
-    pub fn new(context: Context, address: Address, here: PathBuf) -> Self {
+    pub fn new(context: Context, address: Address, here: PathBuf, patience: Duration) -> Self {
         Self {
             context,
+            patience,
             address,
             here,
             parcel: None,
         }
     }
 
-    /// The tool's report, with the urgent messages and the number of the others.
-    pub fn answer(mut self, tool: &Tool, arguments: JsonObject) -> Result<(Value, Option<Parcel>)> {
-        let mut answer = (tool.handler)(&mut self, arguments)?;
+    /// The tool's report, and the messages that it holds.
+    pub fn answer(mut self, tool: &Tool, arguments: JsonObject) -> Answer {
+        Ok(((tool.handler)(&mut self, arguments)?, self.parcel))
+    }
+
+    /// Adds the urgent messages for which there is room, and the number of the others.
+    pub fn add_news(
+        mut self,
+        tool: &Tool,
+        (mut answer, parcel): (Value, Option<Parcel>),
+    ) -> Answer {
+        self.parcel = parcel;
         let carries_news = tool.carries_news && self.address.exists();
         let urgent = Selection {
             urgent_only: true,
-            ..ONE_ANSWER
+            bytes: (Selection::PAGE.bytes).saturating_sub(answer.to_string().len()),
+            takes_one: false,
         };
         // The call has had its effect, so the call must not fail now.
         if let Some(report) = answer.as_object_mut().filter(|_| carries_news)
@@ -261,6 +303,15 @@ impl Call {
         Ok((answer, self.parcel))
     }
 
+    /// Keeps a wait within the host's patience. Says whether that made it shorter.
+    fn cut_short(&self, timeout: &mut Option<requests::Minutes>) -> bool {
+        let is_longer = timeout.is_none_or(|it| it.0 > self.patience);
+        if is_longer {
+            *timeout = Some(requests::Minutes(self.patience));
+        }
+        is_longer
+    }
+
     fn herd(&self) -> Result<Herd> {
         Herd::open(&self.context, &self.address)
     }
@@ -270,6 +321,6 @@ impl Call {
     }
 }
 
-fn to_json(report: &impl Serialize) -> Result<Value> {
+pub(super) fn to_json(report: &impl Serialize) -> Result<Value> {
     serde_json::to_value(report).map_err(Error::not_json)
 }

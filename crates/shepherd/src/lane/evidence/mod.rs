@@ -8,6 +8,7 @@ mod guards;
 mod receipt;
 mod receipts;
 mod retention;
+mod spool;
 mod tree;
 
 pub(crate) use assess::{Check, CheckState, Evidence};

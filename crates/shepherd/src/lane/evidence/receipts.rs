@@ -9,6 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::receipt::Receipt;
 use super::retention;
+use super::spool::{self, Spool};
 use crate::base::error::{Code, Error, Result};
 use crate::base::fs::{self, Folder};
 use crate::base::home::{self, Home};
@@ -21,6 +22,7 @@ pub(crate) struct Receipts {
     /// The receipts of all the repository's lanes.
     root: PathBuf,
     folder: PathBuf,
+    spool: Spool,
     common_dir: PathBuf,
 }
 
@@ -57,18 +59,28 @@ impl Receipts {
         let common_dir = repo.common_dir().to_owned();
         Self {
             root,
+            spool: Spool::of(&folder),
             folder,
             common_dir,
         }
     }
 
+    /// The folder for a new receipt.
     pub fn open(&self) -> Result<Folder> {
-        home::create_private(&self.folder)?;
-        Folder::open(&self.folder)
+        let try_writing = |()| {
+            tempfile::tempfile_in(&self.folder)
+                .map_err(|it| Error::io("write a log", &self.folder, it))
+        };
+        match home::create_private(&self.folder).and_then(try_writing) {
+            Ok(_) => Folder::open(&self.folder),
+            Err(problem) if spool::is_refusal(&problem) => self.spool.open().map_err(|_| problem),
+            Err(problem) => Err(problem),
+        }
     }
 
     /// The receipts that count, newest first, and an error for each that cannot be read.
     pub fn read(&self) -> Result<(Vec<Receipt>, Vec<Error>)> {
+        let _ = self.spool.empty_into(&self.folder);
         let (mut receipts, mut damaged) = (Vec::new(), Vec::new());
         for stored in self.newest_first()? {
             match stored.receipt {
@@ -87,7 +99,8 @@ impl Receipts {
 
     /// A name that sorts after all others, even if the clock has been set back.
     pub fn name_log(&self, check: &str, now: Timestamp) -> String {
-        let stored = fs::children(&self.folder).unwrap_or_default();
+        let stored = [fs::children(&self.folder), self.spool.files()];
+        let stored = stored.map(Result::unwrap_or_default).concat();
         let later = |it: Timestamp| it.checked_add(SignedDuration::from_nanos(1)).ok();
         let stamps = stored.iter().filter_map(|it| later(stamp_of(it)?));
         let stamp = stamps.fold(now, Ord::max).strftime("%Y%m%dT%H%M%S.%9fZ");
@@ -95,7 +108,8 @@ impl Receipts {
     }
 
     pub fn log_path(&self, receipt: &Receipt) -> PathBuf {
-        self.folder.join(&receipt.log)
+        let spooled = Some(self.spool.folder.join(&receipt.log)).filter(|it| it.exists());
+        spooled.unwrap_or_else(|| self.folder.join(&receipt.log))
     }
 
     /// Gives the receipt's path, and why its log was lost, if it was. If a failure cannot be stored,
@@ -117,7 +131,8 @@ impl Receipts {
         };
         if receipt.is_failure() && receipt.trial.is_none() {
             // An empty file takes no room, and is a receipt that cannot be read.
-            let voided = File::create(self.log_path(receipt).with_extension("json")).is_ok()
+            let voided = File::create(folder.path().join(&receipt.log).with_extension("json"))
+                .is_ok()
                 || self
                     .delete(|it| it.receipt.as_ref().is_ok_and(|it| !it.is_failure()))
                     .is_ok();
@@ -170,11 +185,16 @@ impl Receipts {
     }
 
     fn newest_first(&self) -> Result<Vec<Stored>> {
-        let mut paths = fs::children(&self.folder)?;
-        paths.retain(|path| path.extension().is_some_and(|it| it == "json"));
-        paths.sort_by_cached_key(|it| stamp_of(it));
-        let read = |path: PathBuf| Some((fs::read_json::<Receipt>(&path).transpose()?, path));
-        let read = Vec::from_iter(paths.into_iter().rev().filter_map(read));
+        let read_all = |mut paths: Vec<PathBuf>| {
+            paths.retain(|path| path.extension().is_some_and(|it| it == "json"));
+            let read = |path: PathBuf| Some((fs::read_json::<Receipt>(&path).transpose()?, path));
+            Vec::from_iter(paths.into_iter().filter_map(read))
+        };
+        // The spool first, so that a receipt which moves meanwhile is seen at least once.
+        let mut read = read_all(self.spool.files()?);
+        read.extend(read_all(fs::children(&self.folder)?));
+        read.sort_by_cached_key(|(_, path)| stamp_of(path));
+        read.reverse();
         let counts =
             retention::counting(&Vec::from_iter(read.iter().map(|(it, _)| it.as_ref().ok())));
         let join = |((receipt, path), counts)| Stored {

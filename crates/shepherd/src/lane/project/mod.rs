@@ -3,6 +3,7 @@
 mod base;
 mod condition;
 mod copies;
+mod glance;
 mod incomplete;
 mod lane;
 mod leaks;
@@ -15,6 +16,7 @@ use std::sync::OnceLock;
 
 pub(crate) use base::{Base, Upstream};
 pub(crate) use condition::{Condition, moved_to};
+pub(crate) use glance::record_of;
 pub(crate) use incomplete::Incomplete;
 pub(crate) use lane::Lane;
 pub(crate) use leaks::Leak;

@@ -45,7 +45,7 @@ impl Address {
             .chain([self.batch.as_str(), LANES, self.name.as_str()])
     }
 
-    fn folder(&self) -> PathBuf {
+    pub fn folder(&self) -> PathBuf {
         let mut path = self.root.clone();
         path.extend(self.components());
         path

@@ -16,8 +16,9 @@ use seccompiler::{
     SeccompRule,
 };
 
-use super::{JailRules, NotStarted, mounts, supervisor};
-use crate::base::process::{Cancel, Child, Input, Launch};
+use super::fence::Access;
+use super::{FenceRules, JailRules, NotStarted, mounts, supervisor, warden};
+use crate::base::process::{Cancel, Child, Launch};
 
 const DEVICES: [&str; 8] = [
     "/dev/null",
@@ -42,9 +43,14 @@ enum Stage {
     Network,
     ProbeOutside,
     ProbeInside,
+    Warden,
 }
 
-const FAILURES: [(Stage, &str); 8] = [
+const FAILURES: [(Stage, &str); 9] = [
+    (
+        Stage::Warden,
+        "cannot start the process that keeps the fence whole",
+    ),
     (Stage::Supervisor, "cannot supervise the task"),
     (Stage::Namespace, "cannot create a mount namespace"),
     (Stage::Mounts, "cannot arrange the mounts"),
@@ -84,31 +90,71 @@ pub(super) fn start(
     };
     launch
         .start_prepared(cancel, Some(prepare))
-        .map_err(|error| {
-            let code = error.raw_os_error().unwrap_or(0);
-            let stage = FAILURES
-                .iter()
-                .find(|(stage, _)| *stage as i32 == code / ERRNO_LIMIT)
-                .map(|(_, failure)| failure);
-            match (stage, code % ERRNO_LIMIT) {
-                (None, _) => NotStarted::Command(error),
-                (Some(stage), 0) => NotStarted::NoJail((*stage).to_owned()),
-                (Some(stage), errno) => {
-                    NotStarted::NoJail(format!("{stage}: {}", io::Error::from_raw_os_error(errno)))
-                }
-            }
-        })
+        .map_err(explain)
+}
+
+fn explain(error: io::Error) -> NotStarted {
+    let code = error.raw_os_error().unwrap_or(0);
+    let stage = FAILURES
+        .iter()
+        .find(|(stage, _)| *stage as i32 == code / ERRNO_LIMIT)
+        .map(|(_, failure)| failure);
+    match (stage, code % ERRNO_LIMIT) {
+        (None, _) => NotStarted::Command(error),
+        (Some(stage), 0) => NotStarted::NoJail((*stage).to_owned()),
+        (Some(stage), errno) => {
+            NotStarted::NoJail(format!("{stage}: {}", io::Error::from_raw_os_error(errno)))
+        }
+    }
+}
+
+pub(super) fn fence_this_process(rules: &FenceRules) -> Result<(), NotStarted> {
+    fence(rules, warden::post).map_err(explain)
+}
+
+pub(super) fn try_fence(rules: &FenceRules, cancel: &Cancel) -> Result<(), NotStarted> {
+    let rules = rules.clone();
+    let prepare = move || fence(&rules, |_| Ok(()));
+    let started = Launch::of_script(":").start_prepared(cancel.clone(), Some(prepare));
+    started.map(drop).map_err(explain)
+}
+
+/// Landlock is of no use here: it can only allow, and Git creates its lock files beside the very
+/// files that have to be refused.
+fn fence(rules: &FenceRules, post_warden: fn(&FenceRules) -> io::Result<()>) -> io::Result<()> {
+    at_stage(Stage::Namespace, mounts::enter_namespace_for_fence())?;
+    at_stage(Stage::Mounts, mounts::put_up_fence(rules))?;
+    probe_fence(rules)?;
+    at_stage(Stage::Warden, post_warden(rules))?;
+    at_stage(Stage::Capabilities, mounts::give_up_mounting())
+}
+
+/// Asks the kernel whether each path could be written, which writes nothing.
+fn probe_fence(rules: &FenceRules) -> io::Result<()> {
+    use rustix::io::Errno;
+    let ask = |path: &Path| rustix::fs::access(path, rustix::fs::Access::WRITE_OK);
+    for (path, access) in rules.layers() {
+        if access == Access::Writable {
+            at_stage(Stage::ProbeInside, ask(&path).map_err(Into::into))?;
+            continue;
+        }
+        // Git may have replaced the file just now.
+        let asked = ask(&path).and_then(|()| {
+            mounts::mend_fence(rules);
+            ask(&path)
+        });
+        let refused = match asked {
+            Err(Errno::ROFS | Errno::ACCESS | Errno::NOENT | Errno::NOTDIR) => Ok(()),
+            Err(error) => Err(error.into()),
+            Ok(()) => Err(ErrorKind::Other.into()),
+        };
+        at_stage(Stage::ProbeOutside, refused)?;
+    }
+    Ok(())
 }
 
 pub(super) fn has_mount_namespaces(cancel: &Cancel) -> bool {
-    let launch = Launch {
-        program: "/bin/sh".into(),
-        args: vec!["-c".into(), ":".into()],
-        folder: "/".into(),
-        env: Vec::new(),
-        input: Input::Nothing,
-    };
-    launch
+    Launch::of_script(":")
         .start_prepared(cancel.clone(), Some(mounts::enter_namespace))
         .is_ok()
 }

@@ -1,5 +1,6 @@
 //! Starts a child whose writes the kernel confines, and whose descendants end with the child.
 
+mod fence;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(target_os = "linux")]
@@ -7,9 +8,13 @@ mod mounts;
 mod seatbelt;
 #[cfg(target_os = "linux")]
 mod supervisor;
+#[cfg(target_os = "linux")]
+mod warden;
 
 use std::io;
 use std::path::PathBuf;
+
+pub(crate) use fence::FenceRules;
 
 use super::{Cancel, Child, Launch};
 
@@ -18,6 +23,8 @@ use super::{Cancel, Child, Launch};
 pub(crate) struct JailRules {
     /// Folders that the child writes directly.
     pub writable: Vec<PathBuf>,
+    /// Folders that must be refused even where the system's own temporary folder holds them.
+    pub protected: Vec<PathBuf>,
     /// Folders whose writes go elsewhere. Redirects need a mount namespace.
     pub redirects: Vec<Redirect>,
     /// Whether to make all other mounts read-only, which also refuses `chmod`.

@@ -3,8 +3,9 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::{JailRules, NotStarted};
-use crate::base::process::{Cancel, Child, Input, Launch};
+use super::fence::Access;
+use super::{FenceRules, JailRules, NotStarted};
+use crate::base::process::{Cancel, Child, Launch};
 
 const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
 
@@ -12,6 +13,16 @@ const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
 const PROBE: &str = r#"
     (: >"$0") 2>/dev/null && exit 90
     for root; do : >"$root/.shepherd-probe" && rm "$root/.shepherd-probe" || exit 91; done"#;
+
+/// Takes pairs of a path and whether that should be writable.
+const FENCE_PROBE: &str = r#"
+    while [ $# -gt 0 ]; do
+        if [ -w "$1" ]; then $2 || exit 90; else ! $2 || exit 91; fi
+        shift 2
+    done"#;
+
+/// Apple's own tools write here whatever `TMPDIR` says. Only its owner can enter such a folder.
+const USERS_TEMPORARY_FOLDER: &str = "^/private/var/folders/[^/]+/[^/]+/T(/|$)";
 
 pub(super) fn start(
     launch: Launch,
@@ -23,38 +34,49 @@ pub(super) fn start(
             "this system has no mount namespaces".into(),
         ));
     }
-    let profile =
-        profile(rules).ok_or(NotStarted::NoJail("a writable path is not UTF-8".into()))?;
-    let confined = |words: Vec<OsString>, input| Launch {
-        program: SANDBOX_EXEC.into(),
-        args: [
-            vec!["-p".into(), profile.as_str().into(), "--".into()],
-            words,
-        ]
-        .concat(),
-        folder: launch.folder.clone(),
-        env: launch.env.clone(),
-        input,
-    };
+    let profile = profile(rules).ok_or_else(not_utf8)?;
+    let paths = [&rules.canary].into_iter().chain(&rules.writable);
+    probe(&profile, PROBE, paths.map(OsString::from), &cancel)?;
+    let confined = under(&profile, launch);
+    confined.start(cancel).map_err(NotStarted::Command)
+}
 
-    let paths = [&rules.canary]
+/// A profile that has passed its probe.
+pub(super) fn fence_profile(rules: &FenceRules, cancel: &Cancel) -> Result<String, NotStarted> {
+    let layers = rules.layers();
+    let profile = layered(&layers).ok_or_else(not_utf8)?;
+    let pairs = layers
         .into_iter()
-        .chain(&rules.writable)
-        .map(OsString::from);
-    let probe = ["/bin/sh", "-c", PROBE]
-        .map(OsString::from)
-        .into_iter()
-        .chain(paths);
-    let probed = confined(probe.collect(), Input::Nothing)
-        .start(cancel.clone())
-        .and_then(|mut it| it.finish());
+        .flat_map(|(path, access)| [path.into(), (access == Access::Writable).to_string().into()]);
+    let words = ["probe".into()].into_iter().chain(pairs);
+    probe(&profile, FENCE_PROBE, words, cancel).map(|()| profile)
+}
+
+pub(super) fn under(profile: &str, launch: Launch) -> Launch {
+    let own = [
+        "-p".into(),
+        profile.into(),
+        "--".into(),
+        launch.program.into(),
+    ];
+    Launch {
+        program: SANDBOX_EXEC.into(),
+        args: own.into_iter().chain(launch.args).collect(),
+        ..launch
+    }
+}
+
+fn probe(
+    profile: &str,
+    script: &str,
+    words: impl Iterator<Item = OsString>,
+    cancel: &Cancel,
+) -> Result<(), NotStarted> {
+    let mut shell = Launch::of_script(script);
+    shell.args.extend(words);
+    let probed = (under(profile, shell).start(cancel.clone())).and_then(|mut it| it.finish());
     let failure = match probed.map(|exit| (exit.status.code(), exit.stderr)) {
-        Ok((Some(0), _)) => {
-            let words = [vec![launch.program.clone().into()], launch.args.clone()].concat();
-            return confined(words, Input::Inherited)
-                .start(cancel.clone())
-                .map_err(NotStarted::Command);
-        }
+        Ok((Some(0), _)) => return Ok(()),
         Ok((Some(90), _)) => "a write outside the jail succeeded".to_owned(),
         Ok((Some(91), _)) => "a write to a granted folder failed".to_owned(),
         Ok((_, stderr)) => format!(
@@ -66,10 +88,35 @@ pub(super) fn start(
     Err(NotStarted::NoJail(failure))
 }
 
+fn not_utf8() -> NotStarted {
+    NotStarted::NoJail("a path is not UTF-8".into())
+}
+
+fn layered(layers: &[(PathBuf, Access)]) -> Option<String> {
+    let rules = layers.iter().map(|(path, access)| rule(path, *access));
+    Some(format!(
+        "(version 1)\n(allow default)\n{}",
+        rules.collect::<Option<String>>()?
+    ))
+}
+
+fn rule(path: &Path, access: Access) -> Option<String> {
+    let verb = match access {
+        Access::Writable => "allow",
+        Access::ReadOnly => "deny",
+    };
+    Some(format!(
+        "({verb} file-write* (subpath {}))\n",
+        quoted(path)?
+    ))
+}
+
 /// The last matching rule wins. `None` if a path cannot be written in a profile.
 fn profile(rules: &JailRules) -> Option<String> {
-    let allow = |root: &PathBuf| Some(format!("(allow file-write* (subpath {}))\n", quoted(root)?));
-    let roots: String = rules.writable.iter().map(allow).collect::<Option<_>>()?;
+    let protected = rules.protected.iter().chain([&rules.canary]);
+    let protected = protected.map(|it| rule(it, Access::ReadOnly));
+    let writable = rules.writable.iter().map(|it| rule(it, Access::Writable));
+    let roots: String = protected.chain(writable).collect::<Option<_>>()?;
     let network = match rules.no_network {
         true => "(deny network*)\n(allow network* (local unix) (remote unix))\n",
         false => "",
@@ -77,6 +124,7 @@ fn profile(rules: &JailRules) -> Option<String> {
     Some(format!(
         "(version 1)\n(allow default)\n(deny file-write*)\n\
          (allow file-write-data (regex #\"^/dev/(null|zero|ptmx|tty|ttys[0-9]+|fd/[0-9]+)$\"))\n\
+         (allow file-write* (regex #\"{USERS_TEMPORARY_FOLDER}\"))\n\
          {roots}{network}"
     ))
 }
@@ -107,6 +155,36 @@ mod tests {
         let profile = profile(&rules("/private/tmp/run", false)).unwrap();
         assert!(profile.starts_with("(version 1)\n(allow default)\n(deny file-write*)\n"));
         assert!(profile.ends_with("(allow file-write* (subpath \"/private/tmp/run\"))\n"));
+    }
+
+    #[test]
+    fn the_users_temporary_folder_is_open_but_for_the_bindings_in_it() {
+        let pattern = regex_lite::Regex::new(USERS_TEMPORARY_FOLDER).unwrap();
+        let is_open = |name| pattern.is_match(&format!("/private/var/folders/zz/a_b/{name}"));
+        assert_eq!(
+            ["T", "T/xcrun_db", "C/x", "Tx"].map(is_open),
+            [true, true, false, false]
+        );
+        let mut rules = rules("/run", false);
+        rules.protected.push("/docs".into());
+        let profile = profile(&rules).unwrap();
+        let at = |text| profile.find(text).unwrap();
+        assert!(at(USERS_TEMPORARY_FOLDER) < at("(deny file-write* (subpath \"/docs\"))"));
+    }
+
+    #[test]
+    fn in_a_fence_the_inner_rule_comes_last() {
+        let rules = FenceRules {
+            writable: vec!["/main/lane".into()],
+            read_only: std::sync::Arc::new(|| vec!["/main/lane/inner".into(), "/main".into()]),
+            watched: Vec::new(),
+        };
+        assert_eq!(
+            layered(&rules.layers()).unwrap(),
+            "(version 1)\n(allow default)\n(deny file-write* (subpath \"/main\"))\n\
+             (allow file-write* (subpath \"/main/lane\"))\n\
+             (deny file-write* (subpath \"/main/lane/inner\"))\n"
+        );
     }
 
     #[test]

@@ -41,15 +41,23 @@ pub(super) fn split() -> io::Result<()> {
             }
             command => {
                 // One of these is the pipe on which Shepherd waits to hear of the `exec`.
-                if libc::syscall(libc::SYS_close_range, 0, u32::MAX, 0) != 0 {
-                    for fd in 0..4096 {
-                        libc::close(fd);
-                    }
-                }
+                close_all_but(None);
                 let status = wait_for(command, || libc::sigwaitinfo(&awaited, null_mut()));
                 end_descendants();
                 exit_like(status)
             }
+        }
+    }
+}
+
+/// For a forked process that will exit without running a destructor.
+pub(super) fn close_all_but(kept: Option<i32>) {
+    let rest = kept.map_or(0, |it| it + 1);
+    // SAFETY: the caller never uses or drops the descriptors' owners again.
+    unsafe {
+        let has_range = libc::syscall(libc::SYS_close_range, rest, u32::MAX, 0) == 0;
+        for fd in (0..if has_range { rest } else { 4096 }).filter(|it| Some(*it) != kept) {
+            libc::close(fd);
         }
     }
 }

@@ -1,14 +1,16 @@
 //! `shepherd herd` and `shepherd mcp`
 
+mod handover;
 mod show;
 
 use std::fmt::Display;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::Serialize;
 
-use super::common::current_folder;
+use super::common::{current_folder, parse_seconds};
 use super::render::{self, GOOD, PLAIN, paint};
 use super::{Passed, output};
 use crate::agents::herd::{Address, Catalog, Herd, Selection, State, keeper, requests};
@@ -55,7 +57,7 @@ enum Command {
     },
     /// Start an idle agent in a tmux pane, and print its id
     #[command(
-        after_help = "Example:\n  shepherd herd spawn worker --label parser --placement pane_right"
+        after_help = "Examples:\n  shepherd herd spawn coder --label parser --lane lane/parser --fence\n  shepherd herd spawn worker --placement pane_right"
     )]
     Spawn(requests::Spawn),
     /// Give an agent a task, and print the task's id
@@ -71,9 +73,15 @@ enum Command {
     /// Deprecated: send a message that completes when the agent's turn ends
     #[command(after_help = "Example:\n  shepherd herd prompt \"$AGENT\" 'What is left?'")]
     Prompt(requests::Prompt),
-    /// Take your unread messages
+    /// Take your unread messages, about 16 KB at a time
     #[command(after_help = "Example:\n  shepherd herd inbox --wait --json")]
-    Inbox(requests::ReadInbox),
+    Inbox {
+        #[command(flatten)]
+        request: requests::ReadInbox,
+        /// Take all at once, which is more than an agent's host may show
+        #[arg(long)]
+        all: bool,
+    },
     /// Finish your own task
     #[command(
         after_help = "Examples:\n  shepherd herd done \"$TASK\" --summary 'Fixed, with a test'\n  shepherd herd done \"$TASK\" --summary 'No access to the fixtures' --blocked"
@@ -105,15 +113,19 @@ enum Command {
     Keep { orders: PathBuf },
 }
 
-/// Serve the herd and the read-only checks over MCP, on stdin and stdout
+/// Serve the herd and the checks over MCP, on stdin and stdout
 ///
 /// An agent's host starts this. The parent gets the parent's tools, and a spawned agent a child's.
 #[derive(clap::Args)]
 #[command(after_help = "Example, as the command in a host's MCP configuration:\n  shepherd mcp")]
-pub(super) struct McpArgs {}
+pub(super) struct McpArgs {
+    /// Answer "still running" after this long; it must be less than the host's tool timeout
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, default_value = "45")]
+    patience: Duration,
+}
 
-pub(super) fn serve(context: &Context, McpArgs {}: McpArgs) -> Result<Passed> {
-    crate::front::mcp::serve(context, current_folder()?).map(|()| true)
+pub(super) fn serve(context: &Context, args: McpArgs) -> Result<Passed> {
+    crate::front::mcp::serve(context, current_folder()?, args.patience).map(|()| true)
 }
 
 struct Front {
@@ -174,7 +186,7 @@ pub(super) fn run(context: &Context, Args { command, json }: Args) -> Result<Pas
                 format!("{}\n", it.message_id)
             })
         }
-        Command::Inbox(request) => front.inbox(herd()?, &request),
+        Command::Inbox { request, all } => front.inbox(herd()?, &request, all),
         Command::Done(request) => front.answer("done", &herd()?.done(&request)?, show::assignment),
         Command::Watch(request) => {
             front.answer("watch", &herd()?.watch(&request.id)?, show::assignments)
@@ -241,13 +253,21 @@ impl Front {
             .for_each(|it| self.remark(&render::caution(it)));
     }
 
-    fn inbox(&self, herd: Herd, request: &requests::ReadInbox) -> Result<Passed> {
-        let parcel = herd.inbox(request, Selection::ALL)?;
+    fn inbox(&self, herd: Herd, request: &requests::ReadInbox, all: bool) -> Result<Passed> {
+        let parcel = herd.inbox(request, if all { Selection::ALL } else { Selection::PAGE })?;
         let is_empty = parcel.inbox.messages.is_empty();
         if is_empty {
             self.remark("no messages\n");
         }
-        output::hand_over(&self.text("inbox", &parcel.inbox, show::inbox)?)?;
+        let text = self.text("inbox", &parcel.inbox, show::inbox)?;
+        if is_empty {
+            output::styled(&text)?
+        } else {
+            handover::write(&text)?
+        }
+        if let left @ 1.. = parcel.inbox.remaining {
+            self.remark(&format!("{left} more unread; run this again\n"));
+        }
         parcel.confirm().map(|()| !(is_empty && request.wait))
     }
 

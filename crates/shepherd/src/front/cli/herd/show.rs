@@ -154,7 +154,12 @@ fn observation(seen: &serde_json::Value) -> String {
 
 pub(super) fn inbox(inbox: &Inbox) -> String {
     let show = |letter: &crate::agents::herd::Letter| match &letter.completion {
-        Some(completion) => assignment(completion),
+        Some(completion) if letter.file.is_none() => assignment(completion),
+        Some(completion) => format!(
+            "{}\n{}",
+            paint(HEADING, letter.heading()),
+            assignment(completion)
+        ),
         None => format!(
             "{}\n{}",
             paint(HEADING, letter.heading()),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::actions::task::{Grant, Options, Placement, RunReport, Task};
 use crate::base::context::Context;
 use crate::base::error::Result;
-use crate::base::process::{Stream, pass_through};
+use crate::base::process::{Stream, Tail, pass_through};
 use crate::base::text::count;
 use crate::front::cli::common::parse_seconds;
 use crate::front::cli::render::{self, BAD, GOOD, PLAIN, paint};
@@ -104,9 +104,13 @@ pub(super) fn run(context: &Context, args: Args) -> Result<Passed> {
         no_network: args.no_network,
         timeout: args.timeout,
     };
-    let mut relay =
-        |stream, bytes: &[u8]| pass_through(if args.json { Stream::Stderr } else { stream }, bytes);
-    let report = bound.run_relayed(context, &options, &mut relay)?.report();
+    let mut tail = Tail::default();
+    let mut relay = |stream, bytes: &[u8]| {
+        tail.push(bytes);
+        pass_through(if args.json { Stream::Stderr } else { stream }, bytes)
+    };
+    let mut report = bound.run_relayed(context, &options, &mut relay)?.report();
+    report.advise(context, &tail.text());
     match args.json {
         true => output::json(&report)?,
         false => output::note(&summary(&report)),
@@ -124,6 +128,12 @@ fn summary(report: &RunReport) -> String {
         ),
         _ => format!("{} run {}\n", paint(GOOD, "succeeded:"), report.run),
     };
+    text.extend(
+        report
+            .advice
+            .iter()
+            .map(|it| format!("  {}\n", paint(PLAIN, it))),
+    );
     for binding in report
         .bindings
         .iter()

@@ -1,0 +1,132 @@
+//! Keeps an agent's writes in its lane: by the kernel, or by judging each edit beforehand.
+
+mod edit;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(crate) use edit::{Trespass, judge_edits};
+
+use crate::base::context::Context;
+use crate::base::error::{Code, Error, Result};
+use crate::base::process::{self, FenceRules, NotStarted};
+use crate::base::{fs, home};
+use crate::git::{LOCATION_ENV, Layout};
+use crate::lane::project::{Lane, Project};
+
+/// The fence around one lane.
+pub(crate) struct Fence {
+    context: Context,
+    rules: FenceRules,
+    /// Where the command starts.
+    folder: PathBuf,
+}
+
+impl Fence {
+    /// Around the lane called `name`, or else the one in which the project was opened.
+    pub fn of(project: &Project, name: Option<&str>) -> Result<Self> {
+        let (lane, folder) = match name {
+            Some(name) => project.find(name).map(|it| (it, it.path()))?,
+            None => (project.current()?, project.here.as_path()),
+        };
+        let layout = Layout::at(lane.path());
+        let Some(layout) = layout.filter(|it| it.common_dir == project.store.common_dir()) else {
+            // Git can say what is wrong.
+            project.open_lane(lane)?;
+            return Err(Error::new(Code::NotAWorktree, "has no checkout to fence").at(lane.path()));
+        };
+        Ok(Self {
+            context: project.context().clone(),
+            rules: rules(project, lane, layout)?,
+            folder: folder.to_owned(),
+        })
+    }
+
+    /// Fails where [`Self::enter`] would refuse.
+    pub fn try_out(&self) -> Result<()> {
+        (self.rules.try_out(self.context.cancel())).map_err(|it| refusal(it, &[]))
+    }
+
+    /// This process becomes the command. It returns only if the command has not run.
+    pub fn enter(self, command: &[String]) -> Result<std::convert::Infallible> {
+        let mut launch = process::user_launch(&self.context, command, &self.folder)?;
+        (launch.env).retain(|(name, _)| !LOCATION_ENV.iter().any(|it| name == it));
+        launch.env.push(without_maintenance(&self.context));
+        let cancel = self.context.cancel();
+        cancel.check()?;
+        Err(refusal(launch.become_fenced(&self.rules, cancel), command))
+    }
+}
+
+fn rules(project: &Project, lane: &Lane, layout: Layout) -> Result<FenceRules> {
+    let others = project.folders().into_iter();
+    let mut fixed = Vec::from_iter(others.filter(|it| *it != lane.path()).map(PathBuf::from));
+    let mut writable =
+        Vec::from([&layout.top, &layout.git_dir, &layout.common_dir].map(Clone::clone));
+
+    let home = project.context().home()?;
+    if project.around(home.path()).is_some() {
+        home::create_private(home.path())?;
+        writable.push(home.path().to_owned());
+    }
+    // The plan and the evidence are the lane's own, wherever they lie. The ledger is its scope.
+    if let Some(record) = lane.record.as_ref().filter(|_| !lane.is_ledger_lost) {
+        writable.push(record.address.folder());
+        fixed.push(record.address.ledger_path());
+    }
+    // A relative path names a folder of each worktree's own.
+    let hooks = project.store.shared_core_settings()?.hooks_path;
+    let hooks = hooks.filter(|it| it.is_absolute() && it.is_dir());
+    fixed.extend(hooks.map(|it| fs::canonical(&it)).transpose()?);
+    // Only what exists can be made read-only.
+    let _ = std::fs::create_dir(layout.hooks_folder());
+
+    Ok(FenceRules {
+        writable,
+        watched: layout.state_folders(),
+        read_only: Arc::new(move || {
+            [fixed.clone(), layout.foreign_state(), layout.siblings()].concat()
+        }),
+    })
+}
+
+/// Git's automatic `gc` rewrites every worktree's reflog, so in a fence it would fail after each commit.
+fn without_maintenance(context: &Context) -> (OsString, OsString) {
+    const SETTINGS: &str = "GIT_CONFIG_PARAMETERS";
+    let before = context.variable_text(SETTINGS).map(|it| it + " ");
+    let settings = before.unwrap_or_default() + "'maintenance.auto=false'";
+    (SETTINGS.into(), settings.into())
+}
+
+/// Whether this machine can fence, tried on a scratch folder.
+pub(crate) fn probe(context: &Context) -> Result<()> {
+    let scratch = fs::scratch_folder(Path::new(".git"))?;
+    let outer = fs::canonical(scratch.path())?;
+    let inner = outer.join("lane");
+    home::create_private(&inner)?;
+    let rules = FenceRules {
+        writable: vec![inner],
+        read_only: Arc::new(move || vec![outer.clone()]),
+        watched: Vec::new(),
+    };
+    (rules.try_out(context.cancel())).map_err(|it| refusal(it, &[]))
+}
+
+fn refusal(cause: NotStarted, command: &[String]) -> Error {
+    match cause {
+        NotStarted::Command(error) => process::cannot_run(command, error),
+        NotStarted::NoJail(reason) => {
+            let hint = match reason.contains("namespace") {
+                true => {
+                    "; a fence needs root or unprivileged user namespaces, which containers and AppArmor often forbid"
+                }
+                false => "",
+            };
+            Error::new(
+                Code::NoJail,
+                format!("cannot fence a lane here: {reason}{hint}"),
+            )
+        }
+    }
+}

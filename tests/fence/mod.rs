@@ -1,0 +1,4 @@
+mod edits;
+mod hosts;
+#[cfg(target_os = "linux")]
+mod kernel;
