@@ -33,7 +33,7 @@ pub(super) fn attach(lanes: &mut [Lane], records_home: &Path, here: &Path) {
     });
 
     let fits: Vec<Vec<_>> = (records.iter())
-        .map(|record| lanes.iter().map(|lane| fit(record, lane)).collect())
+        .map(|record| lanes.iter().map(fit_of(record)).collect())
         .collect();
     for (position, lane) in lanes.iter_mut().enumerate() {
         // A ledger speaks only for the worktree with the best fit.
@@ -97,16 +97,23 @@ pub(super) fn best_fit<'a>(
     record: &Record,
     lanes: impl Iterator<Item = &'a mut Lane>,
 ) -> Option<(&'a mut Lane, bool)> {
-    let fits = lanes.filter_map(|lane| Some((fit(record, lane)?, lane)));
+    let fit = fit_of(record);
+    let fits = lanes.filter_map(|lane| Some((fit(lane)?, lane)));
     let (fit, lane) = fits.max_by_key(|(fit, _)| *fit)?;
     Some((lane, fit >= Fit::OneAndTheOtherBlank))
 }
 
-fn fit(record: &Record, lane: &Lane) -> Option<Fit> {
-    let has_path = record.ledger.get(Field::Worktree).map(|path| {
+/// Resolves the ledger's path once, however many lanes there are.
+fn fit_of(record: &Record) -> impl Fn(&Lane) -> Option<Fit> {
+    let path = record.ledger.get(Field::Worktree).map(|path| {
         let path = record.address.root.join(path);
-        path.canonicalize().unwrap_or(path) == lane.path()
+        path.canonicalize().unwrap_or(path)
     });
+    move |lane| fit(record, path.as_deref(), lane)
+}
+
+fn fit(record: &Record, path: Option<&Path>, lane: &Lane) -> Option<Fit> {
+    let has_path = path.map(|it| it == lane.path());
     let has_branch = (record.ledger.get(Field::Branch)).map(|name| {
         lane.own_branch()
             .is_some_and(|it| [it.as_str(), it.short()].contains(&name))
