@@ -6,6 +6,7 @@ Usage: benches/fence.py [BINARY [LANES]]    Needs Linux. Every lane has a ledger
 
 import json
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -13,12 +14,17 @@ import tempfile
 import time
 from pathlib import Path
 
-ROUNDS = 100
+ROUNDS = 50
 GITCONFIG = "[user]\nname = Bench\nemail = bench@example.invalid\n"
 
 
-def measure(binary: str, lanes: int, root: Path) -> dict[str, float]:
-    """The median milliseconds of each command. The commands take turns."""
+def cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def measure(binary: str, lanes: int, root: Path) -> dict[str, list[float]]:
+    """The median milliseconds of each command, on the clock and of CPU. The commands take turns."""
     main, env = root / "main", {"PATH": os.environ["PATH"], "HOME": str(root)}
 
     def run(where: Path, command: list[str], stdin: str = "") -> str:
@@ -43,14 +49,14 @@ def measure(binary: str, lanes: int, root: Path) -> dict[str, float]:
         "The same, for an edit in the main checkout": (hook, edit(main / "src/a"), "deny"),
         "The same, for an edit out of scope": (hook, edit(lane / "docs/a"), "deny"),
     }
-    times: dict[str, list[float]] = {name: [] for name in cases}
+    times: dict[str, list[tuple[float, float]]] = {name: [] for name in cases}
     for _ in range(ROUNDS):
         for name, (command, stdin, expected) in cases.items():
-            start = time.perf_counter()
+            start, cpu = time.perf_counter(), cpu_seconds()
             output = run(lane, command, stdin)
-            times[name].append(1000 * (time.perf_counter() - start))
+            times[name].append((time.perf_counter() - start, cpu_seconds() - cpu))
             assert ("deny" in output) == bool(expected), (name, output)
-    return {name: statistics.median(taken) for name, taken in times.items()}
+    return {name: [1000 * statistics.median(column) for column in zip(*taken)] for name, taken in times.items()}
 
 
 def main() -> None:
@@ -58,9 +64,10 @@ def main() -> None:
     lanes = int(sys.argv[2]) if len(sys.argv) > 2 else 30
     with tempfile.TemporaryDirectory() as folder:
         medians = measure(binary, lanes, Path(folder).resolve())
-    print(f"| In one of {lanes} lanes | Takes | Ratio to `git rev-parse` |\n|---|---|---|")
-    for name, milliseconds in medians.items():
-        print(f"| {name} | {milliseconds:.1f} ms | {milliseconds / medians['`git rev-parse HEAD`']:.1f}x |")
+    baseline = medians["`git rev-parse HEAD`"][0]
+    print(f"| In one of {lanes} lanes | Takes | Ratio to `git rev-parse` | CPU |\n|---|---|---|---|")
+    for name, (clock, cpu) in medians.items():
+        print(f"| {name} | {clock:.1f} ms | {clock / baseline:.1f}x | {cpu:.1f} ms |")
 
 
 if __name__ == "__main__":
