@@ -62,7 +62,7 @@ jobs:
           echo "GITFIXTURE_GIT=$RUNNER_TEMP/tested/bin/git" >>"$GITHUB_ENV"
           echo "GITFIXTURE_OLD_GIT=$RUNNER_TEMP/old/bin/git" >>"$GITHUB_ENV"
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: sudo apt-get install -y git-crypt strace tmux
+      - run: sudo apt-get install -y git-crypt strace tmux zsh fish
       - name: Install the agent hosts and the other outside programs
         run: |
           mkdir "$RUNNER_TEMP/peers"

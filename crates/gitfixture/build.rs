@@ -20,6 +20,10 @@ fn main() {
     let found = [
         ("has_gh", has_packages && which::which("gh").is_ok()),
         ("has_tmux", has_tmux),
+        (
+            "has_shells",
+            has_tmux && ["zsh", "fish"].iter().all(|it| which::which(it).is_ok()),
+        ),
         ("has_peers", has_tmux && has_packages),
         ("has_user_namespaces", has_namespaces),
         (

@@ -1,7 +1,11 @@
 //! A day in the terminal: looking at lanes, going to them and choosing between them.
 
+mod board;
 mod compare;
 mod diff;
+mod each;
+mod provisioning;
+mod shells;
 mod watch;
 
 use gitfixture::{Fixture, Step};

@@ -7,10 +7,9 @@ use super::{assert_current, in_project, read, transcript};
 use crate::herd::pasture::Pasture;
 use crate::support::{SHEPHERD, load_scenario, run, with_shepherd_on_path};
 
-/// Hides what differs from run to run: ids, times, and the hash of the repository's path.
+/// Hides what differs from run to run: ids, times, ages, and the hash of the repository's path.
 fn mask(text: &str) -> String {
-    let varying =
-        r"(agent-|task-|repos/[\w-]*)[0-9a-f]{8,}|\d{8}-\d{6}-\w+|\d{4}-\d\d-\d\dT[\d:.]+Z";
+    let varying = r"(agent-|task-|repos/[\w-]*)[0-9a-f]{8,}|\d{8}-\d{6}-\w+|\d{4}-\d\d-\d\dT[\d:.]+Z|\b(now|\d+[mhdy])\b(</tspan><tspan>)? *";
     Regex::new(varying)
         .unwrap()
         .replace_all(text, "…")

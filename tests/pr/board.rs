@@ -269,10 +269,12 @@ needs_gh!(
     fn without_github_the_local_board_prints_with_one_warning() {
         let mut hub = merged_after_review();
         hub.add_lane("second");
-        let local = shepherd(&hub, &["status"]).stdout;
+        let ages = regex_lite::Regex::new(r"(?m)(now|\d+m)$").unwrap();
+        let ageless = |board: &str| ages.replace_all(board, "").into_owned();
+        let local = ageless(&shepherd(&hub, &["status"]).stdout);
         let warns = |mut command: std::process::Command, cause: &str| {
             let ran = run(command.args(["status", "--pr"]));
-            assert_eq!((ran.code, &ran.stdout), (0, &local));
+            assert_eq!((ran.code, &ageless(&ran.stdout)), (0, &local));
             assert!(
                 ran.stderr.matches("warning:").count() == 1 && ran.stderr.contains(cause),
                 "{ran:?}"

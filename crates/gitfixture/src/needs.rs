@@ -42,6 +42,10 @@ gate! {
     needs_tmux, has_tmux, "needs tmux", $
 }
 gate! {
+    /// Wraps tests that need `tmux`, `zsh` and `fish` on `PATH`.
+    needs_shells, has_shells, "needs tmux, zsh and fish", $
+}
+gate! {
     /// Wraps tests that need tmux, [`node`](crate::node) and the packages of `tests/peers`.
     needs_peers, has_peers, "needs tmux, Node.js and the packages of tests/peers", $
 }

@@ -1,7 +1,9 @@
 //! Things that are done to lanes: a typed request goes in, and a report comes out.
 
+pub(crate) mod amend;
 pub(crate) mod compare;
 pub(crate) mod diff;
+pub(crate) mod each;
 pub(crate) mod fence;
 pub(crate) mod land;
 pub mod lane_check;

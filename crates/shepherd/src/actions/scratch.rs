@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use super::provision::Hook;
+use super::provision::{Hook, Included};
 use crate::base::error::{Code, Error, Result};
 use crate::base::fs;
 use crate::base::git_path::GitPath;
@@ -100,6 +100,8 @@ impl<'a> Scratch<'a> {
 
     fn provision(&self, output: Sink<'_>) -> Result<()> {
         let (context, repository) = (self.project.context(), self.project.repository());
+        let top = self.repo.top();
+        Included::find(self.project, top)?.copy_to(self.project, top)?;
         let settings = WorktreeSettings::load(&context.home()?, Some(repository))?;
         let Some(command) = settings.post_create_command.as_deref() else {
             return Ok(());
@@ -113,6 +115,10 @@ impl<'a> Scratch<'a> {
                 ("SHEP_WORKTREE_PATH", self.repo.top().into()),
                 ("SHEP_BRANCH", SCRATCH_BRANCH.into()),
                 ("SHEP_START_POINT", self.commit.to_string().into()),
+                (
+                    "SHEP_PORT",
+                    self.project.reserve_port(top)?.to_string().into(),
+                ),
             ],
             timeout: Duration::from_millis(settings.command_timeout_ms.into()),
         };

@@ -4,8 +4,10 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
+use crate::actions::amend;
 use crate::actions::compare;
 use crate::actions::diff;
+use crate::actions::each;
 use crate::actions::land;
 use crate::actions::lane_check;
 use crate::actions::provision;
@@ -20,6 +22,7 @@ use crate::agents::handoff;
 use crate::agents::herd;
 use crate::forge::candidate;
 use crate::forge::pr;
+use crate::lane::project;
 use crate::lane::records;
 use crate::lane::settings;
 use crate::lane::status;
@@ -34,6 +37,7 @@ const REPORTS: &[(&str, Describe)] = &[
     ("compare", compare::Comparison::json_schema),
     ("diff", diff::Report::json_schema),
     ("doctor", doctor::Report::json_schema),
+    ("each", each::Report::json_schema),
     ("error", super::failure::Failure::json_schema),
     ("handoff", handoff::Handoff::json_schema),
     ("herd-agents", of_herd::<herd::Catalog>),
@@ -56,6 +60,8 @@ const REPORTS: &[(&str, Describe)] = &[
     ("land", land::Plan::json_schema),
     ("lane", records::Created::json_schema),
     ("lane-check", lane_check::Json::json_schema),
+    ("lane-set", amend::Amended::json_schema),
+    ("path", project::Place::json_schema),
     ("pr-merge", pr::merge::Plan::json_schema),
     ("pr-status", pr::status::Report::json_schema),
     ("pr-suggestions", pr::suggestions::Report::json_schema),

@@ -60,6 +60,17 @@ impl Repository {
         self.untracked(self.ls_files())
     }
 
+    /// The untracked files that `rules`, in the syntax of `.gitignore`, match.
+    pub fn untracked_matching(&self, rules: &str) -> Result<Vec<GitPath>> {
+        let folder = crate::base::fs::scratch_folder(self.common_dir())?;
+        let file = folder.path().join("rules");
+        std::fs::write(&file, rules).map_err(|error| Error::io("write it", &file, error))?;
+        let list = self
+            .ls_files()
+            .args(["--others", "--ignored", "--exclude-from"]);
+        list.arg(&file).list(parse_path)?.collect()
+    }
+
     fn untracked(&self, ls_files: Invocation) -> Result<Untracked> {
         let others = ls_files.args(["--others", "--exclude-standard"]);
         let mut listing = others.list(parse_path)?;

@@ -108,6 +108,28 @@ impl Store {
         Ok(commits)
     }
 
+    /// When `commit` was made, and its subject.
+    pub fn heading(&self, commit: ObjectId) -> Result<(jiff::Timestamp, String)> {
+        let flags = [
+            "-1",
+            "--format=%ct %s",
+            "--encoding=UTF-8",
+            "--no-show-signature",
+        ];
+        let reply = self
+            .query_by_ids("log")
+            .args(flags)
+            .ids([commit])
+            .arg("--")
+            .run()?;
+        let text = String::from_utf8_lossy(&reply.stdout);
+        let parts = text.split_once(' ').and_then(|(time, subject)| {
+            let time = jiff::Timestamp::from_second(time.parse().ok()?).ok()?;
+            Some((time, subject.trim_end().to_owned()))
+        });
+        parts.ok_or_else(|| unexpected("log", &reply.stdout))
+    }
+
     /// Where `commit` moved files to, by their old paths.
     pub fn renames_in(&self, commit: ObjectId) -> Result<BTreeMap<GitPath, GitPath>> {
         let fields: Vec<GitPath> = self

@@ -91,6 +91,11 @@ impl Store {
 }
 
 impl Branches {
+    pub fn names(&self) -> impl Iterator<Item = &FullRef> {
+        let real = self.0.iter().filter(|(_, it)| it.alias_of.is_none());
+        real.map(|(name, _)| name)
+    }
+
     pub fn tip(&self, name: &FullRef) -> Option<Tip> {
         let (name, commit) = (name.clone(), self.0.get(name)?.commit);
         Some(Tip { name, commit })

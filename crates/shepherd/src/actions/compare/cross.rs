@@ -14,16 +14,13 @@ use crate::base::error::{Code, Error, Result};
 use crate::base::git_path::GitPath;
 use crate::base::id::Id;
 use crate::base::object_id::ObjectId;
-use crate::base::process::{Sink, describe_exit};
+use crate::base::process::{Sink, Tail, describe_exit};
 use crate::base::scheduler::{Memo, in_jobs};
 use crate::base::text::{ShellCommand, first_few};
 use crate::git::{Diff, Edits, Simulation};
 use crate::lane::evidence::{DEFAULT_CHECK, ProjectConfig};
 use crate::lane::project::{Lane, Project};
 use crate::lane::status::Board;
-
-/// A test runner sums up at the end.
-const KEPT_BYTES: usize = 2000;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub(crate) struct CrossRun {
@@ -122,10 +119,9 @@ impl Suite {
     ) -> Outcome {
         let scratch = Scratch::of(project, simulation, commit, lanes, &mut |_, _| Ok(()))?;
         for (_, command) in &self.checks {
-            let mut end = Vec::new();
+            let mut end = Tail::default();
             let keep_end: Sink<'_> = &mut |_, bytes| {
-                end.extend_from_slice(bytes);
-                end.drain(..end.len().saturating_sub(KEPT_BYTES));
+                end.push(bytes);
                 Ok(())
             };
             let ending = scratch.run(command, Path::new("."), keep_end)?;
@@ -135,7 +131,7 @@ impl Suite {
             } else if !ending.status.success() {
                 let message = format!("`{command}` {}", describe_exit(ending.status));
                 return Ok(Some(Error {
-                    output: Some(String::from_utf8_lossy(&end).into_owned()),
+                    output: Some(end.text()),
                     ..Error::new(Code::CommandFailed, message)
                 }));
             } else if !ending.changed.is_empty() {

@@ -4,6 +4,7 @@ mod cross;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZero;
+use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use cross::CrossRun;
@@ -75,6 +76,9 @@ pub(crate) struct Attempt {
     pub scope: &'static str,
     pub ready: bool,
     pub next: Option<String>,
+    /// The same, for a person in the folder where the project was opened.
+    #[serde(skip)]
+    pub next_to_type: Option<String>,
     /// All that keeps it from being ready.
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -127,7 +131,7 @@ pub(crate) fn compare(
         schema: "shepherd.compare.v1",
         ok: diagnostics.is_empty() && controls.iter().chain(&cross).all(|it| it.passed.is_some()),
         lanes: (entrants.iter())
-            .map(|it| it.describe(&entrants, &touches, &controls))
+            .map(|it| it.describe(&entrants, &touches, &controls, &project.here))
             .collect(),
         common_paths: common.map(|(path, _)| (*path).clone()).collect(),
         cross,
@@ -195,6 +199,7 @@ impl Entrant {
         all: &[Self],
         touches: &BTreeMap<&GitPath, usize>,
         controls: &[CrossRun],
+        here: &Path,
     ) -> Attempt {
         let (facts, files) = (&self.status.facts, &self.report.files);
         let is_twin = |it: &&Self| {
@@ -223,6 +228,7 @@ impl Entrant {
             scope: facts.scope.name(),
             ready: self.status.readiness.is_ready,
             next: self.status.next(Spelling::Absolute),
+            next_to_type: self.status.next_to_type(Spelling::From(here)),
             diagnostics: self.status.diagnostics(),
         }
     }

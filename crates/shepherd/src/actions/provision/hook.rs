@@ -17,7 +17,7 @@ pub(in crate::actions) struct Hook<'a> {
     pub name: &'static str,
     pub command: &'a str,
     pub folder: &'a Path,
-    pub variables: [(&'static str, OsString); 4],
+    pub variables: [(&'static str, OsString); 5],
     pub timeout: Duration,
 }
 

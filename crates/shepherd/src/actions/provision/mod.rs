@@ -1,14 +1,17 @@
 //! Creates a lane's worktree, by Git or by the user's hooks, in a way that can be resumed.
 
 mod hook;
+mod include;
 mod leftovers;
 mod plan;
 mod recording;
-mod slug;
+mod unbatched;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 pub(super) use hook::Hook;
+pub(super) use include::Included;
 pub(crate) use recording::RecordAs;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -24,8 +27,10 @@ use crate::base::text::{ShellCommand, display_path};
 use crate::git::{BranchStart, Git, Repository, Store, advice};
 use crate::inspect::identity;
 use crate::lane::project::{Condition, Incomplete, Project, lock_worktrees};
+use crate::lane::records::slug;
 use plan::Plan;
 use recording::Draft;
+use unbatched::Unbatched;
 
 pub(crate) struct Request<'a> {
     pub context: &'a Context,
@@ -33,6 +38,7 @@ pub(crate) struct Request<'a> {
     pub folder: &'a Path,
     pub branch: &'a str,
     pub from: Option<&'a str>,
+    pub allow: &'a [String],
     pub record: Option<RecordAs<'a>>,
 }
 
@@ -44,6 +50,7 @@ impl<'a> Request<'a> {
             folder,
             branch,
             from: None,
+            allow: &[],
             record: None,
         }
     }
@@ -60,6 +67,10 @@ pub(crate) struct Added {
     /// False for a checkout that Git does not list as a worktree of this repository.
     pub registered: bool,
     pub ledger: Option<PathBuf>,
+    /// The lane's `SHEP_PORT`.
+    pub port: u16,
+    /// How many files `.worktreeinclude` brought.
+    pub copied: usize,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -90,7 +101,13 @@ pub(crate) fn commands(request: &Request<'_>) -> Result<Commands> {
     let keys = plan.keys.iter().filter(|_| plan.must_create);
     commands.extend(keys.map(|it| it.printed_copy(&plan.path).to_string()));
     if let Some(wanted) = &request.record {
-        commands.push(Draft::new(&project, &plan, wanted)?.printed().to_string());
+        let draft = Draft::new(&project, &plan, wanted, request.allow)?;
+        commands.push(draft.printed().to_string());
+    } else if let Some(unbatched) = Unbatched::wanted(&project, &plan, request.allow)? {
+        commands.push(unbatched.printed(&plan).to_string());
+    }
+    if plan.has_work() {
+        commands.extend(Included::find(&project, &plan.path)?.printed(&plan.path));
     }
     commands.extend(plan.post_create_hook().map(|hook| hook.printed()));
     Ok(Commands {
@@ -107,14 +124,23 @@ pub(crate) fn add(request: &Request<'_>, output: Sink<'_>) -> Result<Added> {
     let all_lanes = lock_worktrees(&home, &store)?;
 
     let project = Project::open(request.context, request.folder)?;
-    let plan = Plan::make(&project, &home, request)?;
+    let mut plan = Plan::make(&project, &home, request)?;
     project.note_paths(&home);
     let draft = request
         .record
         .as_ref()
-        .map(|wanted| Draft::new(&project, &plan, wanted))
+        .map(|wanted| Draft::new(&project, &plan, wanted, request.allow))
         .transpose()?;
+    let unbatched = match draft {
+        Some(_) => None,
+        None => Unbatched::wanted(&project, &plan, request.allow)?,
+    };
     let mut note = Incomplete::new(&plan.path, branch.short(), resume_arguments(request, &plan));
+    if plan.must_create {
+        unbatched::retire_namesake(&project, &plan)?;
+        note.save(&notes)?;
+    }
+    plan.port = project.reserve_port(&plan.path)?;
     let resumable = |problem: Error, note: &Incomplete| match problem.remedy {
         None if plan.create_hook().is_some() || plan.path.exists() => {
             problem.try_running(note.resume_command())
@@ -123,21 +149,26 @@ pub(crate) fn add(request: &Request<'_>, output: Sink<'_>) -> Result<Added> {
     };
 
     if plan.must_create {
-        note.save(&notes)?;
         create(&plan, &store, &notes, output).map_err(|it| resumable(it, &note))?;
     }
     if let Some(keys) = plan.keys.as_ref().filter(|_| plan.has_work()) {
         keys.copy_to(&plan.path)?;
     }
     let (_, repo) = open_checkout(request, &plan)?;
-    let ledger = draft.map(|draft| draft.write(&repo)).transpose()?;
+    // A checkout that is a repository of its own is no lane of this one.
+    let unbatched = unbatched.filter(|_| repo.common_dir() == store.common_dir());
+    let ledger = (draft.map(|it| it.write(&repo)))
+        .or_else(|| unbatched.map(|it| it.write(&project, &plan)))
+        .transpose()?;
     if plan.has_work() {
         note.is_created = true;
         note.save(&notes)?;
     }
 
-    // This hook may take minutes, and other lanes need not wait for the hook.
+    // The rest may take minutes, and other lanes need not wait for that.
     drop(all_lanes);
+    let copy = || Included::find(&project, &plan.path)?.copy_to(&project, &plan.path);
+    let copied = (plan.has_work().then(copy).transpose()).map_err(|it| resumable(it, &note))?;
     if let Some(hook) = plan.post_create_hook() {
         hook.run(store.context(), output)
             .map_err(|it| resumable(it, &note))?;
@@ -155,12 +186,32 @@ pub(crate) fn add(request: &Request<'_>, output: Sink<'_>) -> Result<Added> {
         schema: "shepherd.worktree-add.v1",
         head: repo.head()?.commit(),
         provisioned: plan.has_work(),
+        port: plan.port,
+        copied: copied.unwrap_or(0),
         worktree: plan.path,
         branch,
         registered,
         ledger,
         warnings,
     })
+}
+
+/// What a command that runs in the lane at `folder` is told about that lane.
+pub(crate) fn lane_variables(
+    project: &Project,
+    folder: &Path,
+    branch: Option<&FullRef>,
+) -> Result<[(OsString, OsString); 4]> {
+    let variables: [(_, OsString); 4] = [
+        ("SHEP_REPO_PATH", project.repository().into()),
+        ("SHEP_WORKTREE_PATH", folder.into()),
+        ("SHEP_BRANCH", branch.map_or("", FullRef::short).into()),
+        (
+            "SHEP_PORT",
+            project.reserve_port(folder)?.to_string().into(),
+        ),
+    ];
+    Ok(variables.map(|(name, value)| (name.into(), value)))
 }
 
 fn create(plan: &Plan, store: &Store, notes: &Path, output: Sink<'_>) -> Result<()> {
@@ -314,11 +365,11 @@ fn resume_arguments(request: &Request<'_>, plan: &Plan) -> Vec<String> {
             name.as_ref().map_or(commit.to_string(), FullRef::to_string),
         );
     }
-    if let Some(RecordAs { batch, name, allow }) = &request.record {
+    if let Some(RecordAs { batch, name }) = &request.record {
         flag("--run", (*batch).to_owned());
         name.iter()
             .for_each(|name| flag("--name", (*name).to_owned()));
-        allow.iter().for_each(|glob| flag("--allow", glob.clone()));
     }
+    (request.allow.iter()).for_each(|glob| flag("--allow", glob.clone()));
     words
 }

@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::Request;
 use super::hook::Hook;
-use super::{Request, slug};
 use crate::base::error::{Code, Error, Result};
 use crate::base::fs;
 use crate::base::home::Home;
@@ -13,6 +13,7 @@ use crate::base::refname::FullRef;
 use crate::base::text::ShellCommand;
 use crate::git::{BranchStart, CryptKeys, Store, WorktreeChange, advice};
 use crate::lane::project::{Base, Incomplete, Project};
+use crate::lane::records::slug;
 use crate::lane::settings::WorktreeSettings;
 
 pub(super) struct Plan {
@@ -20,6 +21,8 @@ pub(super) struct Plan {
     pub path: PathBuf,
     pub repository: PathBuf,
     pub start: BranchStart,
+    /// Not reserved until `add` has begun.
+    pub port: u16,
     pub settings: WorktreeSettings,
     pub keys: Option<CryptKeys>,
     /// Whether the checkout has still to be made.
@@ -98,6 +101,7 @@ impl Plan {
         }
         Ok(Self {
             start: start_of(project, &branch, request.from)?,
+            port: project.likely_port(&path)?,
             branch,
             path,
             repository: project.repository().to_owned(),
@@ -154,6 +158,7 @@ impl Plan {
                 ("SHEP_WORKTREE_PATH", OsString::from(&self.path)),
                 ("SHEP_BRANCH", self.branch.short().into()),
                 ("SHEP_START_POINT", start_point.into()),
+                ("SHEP_PORT", self.port.to_string().into()),
             ],
             timeout: Duration::from_millis(self.settings.command_timeout_ms.into()),
         }
@@ -192,10 +197,14 @@ fn start_of(project: &Project, branch: &FullRef, from: Option<&str>) -> Result<B
     };
     match (start, from) {
         (Ok(tip), _) => Ok(BranchStart::At(tip.commit, Some(tip.name))),
-        (Err(problem), Some(revision)) if problem.code == Code::BaseMissing => Ok(BranchStart::At(
-            store.find_commit(revision)?.ok_or(problem)?,
-            None,
-        )),
+        (Err(problem), Some(name)) if problem.code == Code::BaseMissing => {
+            match store.find_commit(name) {
+                Ok(Some(commit)) => Ok(BranchStart::At(commit, None)),
+                _ => {
+                    (project.ref_or_lane(name)).map(|it| BranchStart::At(it.commit, Some(it.name)))
+                }
+            }
+        }
         (Err(problem), _) => Err(problem),
     }
 }

@@ -3,19 +3,17 @@
 use std::path::PathBuf;
 
 use super::plan::Plan;
-use super::slug;
 use crate::base::error::Result;
 use crate::base::id::Id;
 use crate::base::text::ShellCommand;
 use crate::git::{BranchStart, Repository};
 use crate::lane::project::Project;
-use crate::lane::records::{self, Address, AllowedPaths, Field, Ledger};
+use crate::lane::records::{self, Address, AllowedPaths, Field, Ledger, slug};
 
 pub(crate) struct RecordAs<'a> {
     pub batch: &'a str,
     /// By default, the name is made from the branch.
     pub name: Option<&'a str>,
-    pub allow: &'a [String],
 }
 
 /// A ledger that has been validated and lacks only what the checkout will tell.
@@ -27,8 +25,13 @@ pub(super) struct Draft {
 }
 
 impl Draft {
-    pub fn new(project: &Project, plan: &Plan, wanted: &RecordAs<'_>) -> Result<Self> {
-        AllowedPaths::new(wanted.allow)?;
+    pub fn new(
+        project: &Project,
+        plan: &Plan,
+        wanted: &RecordAs<'_>,
+        allow: &[String],
+    ) -> Result<Self> {
+        AllowedPaths::check_anchored(allow, project.repository())?;
         let (root, batch): (_, Id) = (project.records_root(), wanted.batch.parse()?);
         let address = |name: &str| {
             Ok(Address {
@@ -53,7 +56,7 @@ impl Draft {
         }?;
 
         let mut ledger = Ledger::default();
-        ledger.allowed_paths = wanted.allow.to_vec();
+        ledger.allowed_paths = allow.to_vec();
         ledger.set(Field::Branch, &plan.branch);
         let identity = ledger.clone();
         ledger.set(Field::Worktree, plan.path.display());

@@ -70,7 +70,7 @@ impl Launch {
     }
 
     /// Returns only if the program cannot be run.
-    pub(super) fn replace_this_process(self) -> io::Error {
+    pub fn replace_this_process(self) -> io::Error {
         drop(Timer::of_child(&self.program, &self.args, &self.env));
         #[expect(clippy::disallowed_methods, reason = "no child is left to end")]
         let mut command = std::process::Command::new(self.program);

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::base::context::Context;
-use crate::base::error::Result;
+use crate::base::error::{Code, Error, Result};
 use crate::base::text::duration;
+use crate::front::failure::Failure;
 use crate::lane::project::Project;
 
 #[derive(clap::Args)]
@@ -56,5 +57,19 @@ pub(super) fn parse_milliseconds(text: &str) -> Result<NonZero<u32>, &'static st
 /// Exits 2, for wrong usage that the flags' own declarations cannot express.
 pub(super) fn usage_error(message: &str) -> ! {
     let kind = clap::error::ErrorKind::MissingRequiredArgument;
-    clap::Error::raw(kind, format!("{message}\n")).exit()
+    exit_for_usage(&clap::Error::raw(kind, format!("{message}\n")))
+}
+
+/// The words did not parse, so only the words themselves can tell whether JSON was asked for.
+pub(super) fn exit_for_usage(error: &clap::Error) -> ! {
+    let mut own_words = std::env::args_os().take_while(|it| it != "--");
+    if error.use_stderr() && own_words.any(|it| it == "--json") {
+        let text = error.to_string();
+        let cause = text.split("\n\n").next().unwrap_or_default();
+        let words = Vec::from_iter(cause.trim_start_matches("error:").split_whitespace());
+        let failure = Failure::of(Error::new(Code::InvalidValue, words.join(" ")));
+        super::output::note(&super::output::json_line(&failure).unwrap_or(text));
+        std::process::exit(error.exit_code());
+    }
+    error.exit()
 }

@@ -153,7 +153,7 @@ fn files(comparison: &Comparison) -> String {
         let logs = failed.filter_map(|it| it.log.as_deref().map(display_path));
         let why = lane.diagnostics.first().map(ToString::to_string);
         let why = why.filter(|it| !logs.clone().any(|log| it.contains(&log)));
-        let next = (lane.next.as_deref().filter(|_| lane.ready))
+        let next = (lane.next_to_type.as_deref().filter(|_| lane.ready))
             .map(|it| format!("  {} {}\n", paint(QUIET, "next:"), render::command(it)));
         let notes = [
             line("  only here:", paths(&lane.only_paths)),
@@ -206,8 +206,12 @@ fn matrix(comparison: &Comparison) -> String {
             ));
         }
     }
+    let mut shown = Vec::new();
     for (run, problem) in runs().filter_map(|it| Some((it, it.diagnostic.as_ref()?))) {
+        let is_repeated = shown.contains(&problem);
+        shown.push(problem);
         let mut problem = problem.clone();
+        problem.output.take_if(|_| is_repeated);
         problem.output = problem.output.map(|output| {
             let lines = Vec::from_iter(output.lines().filter(|it| !it.trim().is_empty()));
             lines[lines.len().saturating_sub(LINES_OF_A_FAILURE)..].join("\n")

@@ -6,7 +6,12 @@ use clap::Command;
 
 const STAGES: [(&str, &[&str]); 6] = [
     ("Start", &["init", "lane", "worktree", "settings"]),
-    ("Work", &["herd", "mcp", "fence", "task", "snapshot"]),
+    (
+        "Work",
+        &[
+            "cd", "path", "each", "herd", "mcp", "fence", "task", "snapshot",
+        ],
+    ),
     (
         "Verify",
         &["status", "lane-check", "diff", "verify", "compare"],
@@ -18,7 +23,7 @@ const STAGES: [(&str, &[&str]); 6] = [
     ("Install in an agent host", &["carrier", "doctor", "hook"]),
     (
         "Set up your shell and scripts",
-        &["completions", "man", "schema"],
+        &["shell-init", "completions", "man", "schema"],
     ),
 ];
 
@@ -59,10 +64,8 @@ mod tests {
             .copied()
             .collect();
         let cli = Cli::command();
-        assert_eq!(
-            Vec::from_iter(cli.get_subcommands().map(Command::get_name)),
-            listed
-        );
+        let shown = cli.get_subcommands().filter(|it| !it.is_hide_set());
+        assert_eq!(Vec::from_iter(shown.map(Command::get_name)), listed);
     }
 
     #[test]

@@ -5,6 +5,7 @@ mod carrier;
 mod common;
 mod compare;
 mod diff;
+mod each;
 mod fence;
 mod handoff;
 mod help;
@@ -20,6 +21,7 @@ mod records;
 mod reference;
 mod render;
 mod settings;
+mod shell;
 mod snapshot;
 mod status;
 mod sweep;
@@ -62,6 +64,9 @@ enum Command {
     Worktree(worktree::Command),
     #[command(subcommand)]
     Settings(settings::Command),
+    Cd(shell::CdArgs),
+    Path(shell::PathArgs),
+    Each(each::Args),
     Herd(herd::Args),
     Mcp(herd::McpArgs),
     Fence(fence::Args),
@@ -85,9 +90,11 @@ enum Command {
     Carrier(carrier::Args),
     Doctor(carrier::DoctorArgs),
     Hook(hook::Args),
+    ShellInit(shell::InitArgs),
     Completions(reference::CompletionsArgs),
     Man(reference::ManArgs),
     Schema(reference::SchemaArgs),
+    Complete(shell::complete::Args),
 }
 
 /// Whether a command that ran to its end passed.
@@ -105,7 +112,7 @@ pub fn run_command_line() -> ExitCode {
             let _ = error.print();
             return ExitCode::SUCCESS;
         }
-        Err(error) => error.exit(),
+        Err(error) => common::exit_for_usage(&error),
     };
     let context = Context::from_environment();
     start_logging(&context);
@@ -153,6 +160,11 @@ fn run(context: &Context, command: Command) -> Result<Passed> {
         Command::Lane(args) => records::lane(context, args),
         Command::Worktree(command) => worktree::run(context, command),
         Command::Settings(command) => settings::run(context, command),
+        Command::Cd(args) => shell::cd(context, args),
+        Command::Path(args) => shell::path(context, args),
+        Command::ShellInit(args) => shell::init(args),
+        Command::Complete(args) => shell::complete::run(context, Cli::command(), args),
+        Command::Each(args) => each::run(context, args),
         Command::Herd(args) => herd::run(context, args),
         Command::Mcp(args) => herd::serve(context, args),
         Command::Fence(args) => fence::run(context, args),

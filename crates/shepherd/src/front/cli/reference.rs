@@ -44,9 +44,7 @@ pub(super) struct SchemaArgs {
 }
 
 pub(super) fn completions(args: CompletionsArgs) -> Result<Passed> {
-    let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "shepherd", &mut script);
-    output::bytes(&script).map(|()| true)
+    output::verbatim(&super::shell::complete::script(args.shell, Cli::command())).map(|()| true)
 }
 
 pub(super) fn man(ManArgs { output: folder }: ManArgs) -> Result<Passed> {

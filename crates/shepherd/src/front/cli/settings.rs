@@ -31,8 +31,8 @@ Examples:
 
 /// Show or change how `worktree add` provisions a lane
 ///
-/// Both commands run in the POSIX shell with SHEP_REPO_PATH, SHEP_WORKTREE_PATH, SHEP_BRANCH and
-/// SHEP_START_POINT, which is empty if the branch already exists.
+/// Both commands run in the POSIX shell with SHEP_REPO_PATH, SHEP_WORKTREE_PATH, SHEP_BRANCH,
+/// SHEP_PORT and SHEP_START_POINT, which is empty if the branch already exists.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct WorktreeArgs {

@@ -1,17 +1,35 @@
 //! The window that stdout is shown in.
 
 use std::io::{self, Write};
+use std::num::NonZero;
 
 use super::output;
+use crate::base::context::Context;
 use crate::base::error::Result;
 
 const USUAL_SIZE: (usize, usize) = (80, 24);
 
 /// Columns and rows.
 pub(super) fn size() -> (usize, usize) {
+    window().unwrap_or(USUAL_SIZE)
+}
+
+/// The window's or, in a pipe, that of `COLUMNS`.
+pub(super) fn width(context: &Context) -> usize {
+    let asked = || {
+        context
+            .variable_text("COLUMNS")?
+            .parse::<NonZero<u16>>()
+            .ok()
+    };
+    let columns = (window().map(|it| it.0)).or_else(|| asked().map(|it| it.get().into()));
+    columns.unwrap_or(USUAL_SIZE.0)
+}
+
+fn window() -> Option<(usize, usize)> {
     let size = rustix::termios::tcgetwinsize(io::stdout()).ok();
-    let size = size.filter(|it| it.ws_col > 0 && it.ws_row > 0);
-    size.map_or(USUAL_SIZE, |it| (it.ws_col.into(), it.ws_row.into()))
+    let size = size.filter(|it| it.ws_col > 0 && it.ws_row > 0)?;
+    Some((size.ws_col.into(), size.ws_row.into()))
 }
 
 /// The terminal's second screen. Dropping it brings back what was there.

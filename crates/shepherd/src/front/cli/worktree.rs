@@ -1,17 +1,19 @@
 //! `shepherd worktree`
 
+use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use super::common::Common;
+use super::common::{Common, usage_error};
 use super::render::{self, BAD, GOOD, PLAIN, paint};
-use super::{Passed, output, progress};
+use super::{Passed, output, progress, shell};
 use crate::actions::provision::{self, RecordAs, Request};
 use crate::actions::remove::{self, Removal, Safeguard};
 use crate::base::context::Context;
 use crate::base::error::Result;
-use crate::base::process::{Stream, pass_through};
+use crate::base::process::{Stream, cannot_run, pass_through, user_launch};
 use crate::base::text::{count, display_path, first_few};
+use crate::git::LOCATION_ENV;
 
 /// Add a lane's worktree, or remove one without losing work
 #[derive(clap::Subcommand)]
@@ -26,6 +28,7 @@ pub(super) enum Command {
 const ADD_EXAMPLES: &str = "\
 Examples:
   shepherd worktree add lane/parser
+  shepherd worktree add lane/parser --allow src/parser --cd -- claude
   shepherd worktree add lane/docs --from release --run sprint-4 --allow docs";
 
 /// Create a worktree for a branch, run your hooks, and print its path
@@ -34,10 +37,12 @@ Examples:
 /// `shepherd settings worktree`.
 #[derive(clap::Args)]
 #[command(after_help = ADD_EXAMPLES)]
+#[command(override_usage = "shepherd worktree add [OPTIONS] <BRANCH> [-- COMMAND...]")]
 pub(super) struct AddArgs {
     /// A new branch, or an existing one to adopt
-    branch: String,
-    /// Where a new branch starts [default: the default branch]
+    #[arg(required_unless_present = "command")]
+    branch: Option<String>,
+    /// Where a new branch starts; another lane becomes its base [default: the default branch]
     #[arg(long, value_name = "REF")]
     from: Option<String>,
     /// Show the commands, and run nothing
@@ -50,10 +55,16 @@ pub(super) struct AddArgs {
     #[arg(long, value_name = "LANE", requires = "run")]
     name: Option<String>,
     /// A path or glob that the lane may change; repeat for more
-    #[arg(long, value_name = "GLOB", requires = "run")]
+    #[arg(long, value_name = "GLOB")]
     allow: Vec<String>,
+    /// Then go there, in a shell that has run shell-init
+    #[arg(long, conflicts_with = "print")]
+    cd: bool,
     #[command(flatten)]
     common: Common,
+    /// A program to start there, whose exit status is then this command's
+    #[arg(last = true)]
+    command: Vec<String>,
 }
 
 const REMOVE_EXAMPLES: &str = "\
@@ -94,16 +105,25 @@ pub(super) fn run(context: &Context, command: Command) -> Result<Passed> {
 }
 
 fn add(context: &Context, args: &AddArgs) -> Result<()> {
+    let (branch, command) = match (&args.branch, &args.command[..]) {
+        (Some(branch), command) if command.is_empty() || !(args.print || args.common.json) => {
+            (branch, command)
+        }
+        (Some(_), _) => usage_error("a command cannot be used with --print or --json"),
+        // A careful script puts `--` before a name that it did not choose.
+        (None, [branch]) => (branch, &[][..]),
+        (None, _) => usage_error("name the branch before --"),
+    };
     let request = Request {
         context,
         folder: &args.common.folder(),
-        branch: &args.branch,
+        branch,
         from: args.from.as_deref(),
         record: args.run.as_deref().map(|batch| RecordAs {
             batch,
             name: args.name.as_deref(),
-            allow: &args.allow,
         }),
+        allow: &args.allow,
     };
     if args.print {
         let plan = provision::commands(&request)?;
@@ -117,11 +137,31 @@ fn add(context: &Context, args: &AddArgs) -> Result<()> {
     let mut relay =
         |_, bytes: &[u8]| pass_through(Stream::Stderr, if is_watched { bytes } else { &[] });
     let added = provision::add(&request, &mut relay)?;
+    let unmoved = args
+        .cd
+        .then(|| shell::enter(context, &added.worktree).err());
+    output::note(&render::list(unmoved.flatten(), render::warning));
     if args.common.json {
         return output::json(&added);
     }
     output::note(&render::list(&added.warnings, render::warning));
-    output::verbatim(&format!("{}\n", display_path(&added.worktree)))
+    let path = format!("{}\n", display_path(&added.worktree));
+    if command.is_empty() {
+        return output::verbatim(&path);
+    }
+    // Stdout is the program's.
+    output::note(&(paint(PLAIN, path.trim_end()) + "\n"));
+    let mut launch = user_launch(context, command, &added.worktree)?;
+    let is_stale =
+        |name: &OsString| name == shell::CD_FILE || LOCATION_ENV.iter().any(|it| name == it);
+    launch.env.retain(|(name, _)| !is_stale(name));
+    let project = args.common.project(context)?;
+    (launch.env).extend(provision::lane_variables(
+        &project,
+        &added.worktree,
+        Some(&added.branch),
+    )?);
+    Err(cannot_run(command, launch.replace_this_process()))
 }
 
 fn remove(context: &Context, args: &RemoveArgs) -> Result<Passed> {
@@ -140,6 +180,10 @@ fn remove(context: &Context, args: &RemoveArgs) -> Result<Passed> {
     let removal = progress::with_bar(context, args.common.json, || {
         remove::remove(&project, lane, request)
     });
+    if removal.removed && std::env::current_dir().is_err() {
+        // A shell that is not set up to be moved stays where it is.
+        let _ = shell::enter(context, project.repository());
+    }
     if args.common.json {
         output::json(&removal)?;
     } else if args.print && removal.ok {

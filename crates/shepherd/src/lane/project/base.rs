@@ -56,6 +56,18 @@ impl Project {
         self.with_upstream(local.unwrap_or(named))
     }
 
+    /// The ref called `name`, or else the branch of the lane that goes by that name.
+    pub fn ref_or_lane(&self, name: &str) -> Result<Tip> {
+        self.store.find_ref(name).or_else(|problem| {
+            let lane = self
+                .find(name)
+                .ok()
+                .filter(|_| problem.code == Code::BaseMissing);
+            let tip = lane.and_then(|it| self.branches().ok()?.tip(it.own_branch()?));
+            tip.ok_or(problem)
+        })
+    }
+
     pub fn with_upstream(&self, own: Tip) -> Result<Base> {
         let upstream = self.branches()?.remote_copy(&own.name);
         let Some(tip) = upstream.filter(|it| it.commit != own.commit) else {

@@ -2,7 +2,7 @@
 
 use super::{Project, ledgers};
 use crate::base::error::Result;
-use crate::lane::records::Copies;
+use crate::lane::records::{Address, Copies};
 
 impl Project {
     pub fn record_copies(&self) -> Result<Copies> {
@@ -12,6 +12,14 @@ impl Project {
             self.store.common_dir(),
             &self.records_root(),
         ))
+    }
+
+    /// Sets aside the records of a lane that is gone, so that a new lane can have their address.
+    pub fn retire_records(&self, address: &Address) -> Result<()> {
+        address.set_aside(self.context().now())?;
+        // There may never have been a copy.
+        let _ = self.record_copies()?.forget(address);
+        Ok(())
     }
 
     /// A copy that cannot be written or read costs only the safety that it would have given.

@@ -2,6 +2,9 @@
 
 use std::path::Path;
 
+use schemars::JsonSchema;
+use serde::Serialize;
+
 use crate::base::error::Error;
 use crate::base::refname::FullRef;
 use crate::base::text::display_path;
@@ -29,6 +32,14 @@ pub(crate) struct Lane {
     pub is_ledger_lost: bool,
 }
 
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "LanePlace")]
+pub(crate) struct Place<'a> {
+    schema: &'static str,
+    name: &'a str,
+    worktree: String,
+}
+
 impl Lane {
     pub fn new(registration: Registration, is_main: bool) -> Self {
         Self {
@@ -47,6 +58,14 @@ impl Lane {
 
     pub fn path(&self) -> &Path {
         &self.registration.path
+    }
+
+    pub fn place(&self) -> Place<'_> {
+        Place {
+            schema: "shepherd.path.v1",
+            name: &self.name,
+            worktree: display_path(self.path()),
+        }
     }
 
     pub fn branch(&self) -> Option<&FullRef> {

@@ -9,6 +9,8 @@ mod lane;
 mod leaks;
 mod ledgers;
 mod moved;
+mod nearest;
+mod ports;
 mod recording;
 
 use std::path::{Path, PathBuf};
@@ -18,7 +20,7 @@ pub(crate) use base::{Base, Upstream};
 pub(crate) use condition::{Condition, moved_to};
 pub(crate) use glance::record_of;
 pub(crate) use incomplete::Incomplete;
-pub(crate) use lane::Lane;
+pub(crate) use lane::{Lane, Place};
 pub(crate) use leaks::Leak;
 pub(crate) use recording::{Observe, find_record, observed_ledger, records_root};
 
@@ -130,7 +132,15 @@ impl Project {
         }
         let message = match found[..] {
             [lane] => return Ok(lane),
-            [] => format!("no worktree has the branch or path {name:?}"),
+            [] => {
+                let near = nearest::nearest(name, self.lanes.iter().map(|it| it.name.as_str()));
+                let guess = match near[..] {
+                    [] => String::new(),
+                    [only] => format!("; did you mean {only}?"),
+                    _ => format!("; the nearest are {}", first_few(near.iter())),
+                };
+                format!("no worktree has the branch or path {name:?}{guess}")
+            }
             _ => {
                 let paths = first_few(found.iter().map(|lane| lane.path().display()));
                 format!("{name:?} could be {paths}; give the absolute path")

@@ -8,8 +8,8 @@ use crate::base::error::{Code, Error, Result};
 use crate::base::fs;
 use crate::base::id::Id;
 use crate::base::text::ShellCommand;
-use crate::git::{Git, Repository, Store, git_dir_of};
-use crate::lane::records::{Address, Field, Ledger, Record};
+use crate::git::{Git, Registration, Repository, Store, Tip, git_dir_of};
+use crate::lane::records::{Address, Field, Ledger, Record, read_all};
 
 /// The folder that the user named. Otherwise the main worktree, where records outlive their lanes.
 pub(crate) fn records_root(context: &Context, named: Option<&Path>) -> Result<PathBuf> {
@@ -25,6 +25,23 @@ pub(crate) fn records_root(context: &Context, named: Option<&Path>) -> Result<Pa
 }
 
 impl Project {
+    /// The lane that worked on `branch`, if its worktree is gone and its ledger is left.
+    pub fn former_lane_on(&self, branch: &Tip) -> Option<Lane> {
+        let mut records = read_all(&self.records_root()).ok()?.into_iter();
+        let record =
+            records.find(|it| it.ledger.get(Field::Branch) == Some(branch.name.as_str()))?;
+        let registration = Registration {
+            path: record.address.ledger_path(),
+            branch: Some(branch.name.clone()),
+            head: Some(branch.commit),
+            ..Registration::default()
+        };
+        Some(Lane {
+            record: Some(record),
+            ..Lane::new(registration, false)
+        })
+    }
+
     pub fn records_root(&self) -> PathBuf {
         records_home(&self.lanes, self.store.common_dir())
     }

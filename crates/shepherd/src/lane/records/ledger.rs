@@ -1,9 +1,11 @@
 //! The ledger: a Markdown list of `Label: value` items that people edit and Shepherd reads.
 
+mod amendment;
 mod parser;
 
 use std::collections::BTreeMap;
 
+pub(crate) use amendment::Amendment;
 use serde::Serialize;
 
 use crate::base::error::{Error, Result};

@@ -4,11 +4,12 @@ mod copies;
 mod ledger;
 mod scaffold;
 mod scope;
+pub(crate) mod slug;
 
 use std::path::{Path, PathBuf};
 
 pub(crate) use copies::Copies;
-pub(crate) use ledger::{Field, Ledger};
+pub(crate) use ledger::{Amendment, Field, Ledger};
 pub(crate) use scaffold::{Created, create_lane, create_workspace, open_evidence};
 pub(crate) use scope::AllowedPaths;
 
@@ -17,6 +18,8 @@ use crate::base::fs;
 use crate::base::id::Id;
 
 const WORKSPACE: [&str; 2] = [".shepherd", "runs"];
+/// The batch of the ledgers for which nobody named one.
+const DEFAULT_BATCH: &str = "default";
 const LANES: &str = "lanes";
 const LEDGER: &str = "ledger.md";
 const PLAN: &str = "plan.md";
@@ -39,6 +42,25 @@ pub(crate) struct Record {
 }
 
 impl Address {
+    pub fn unbatched(root: PathBuf, name: &str) -> Result<Self> {
+        Ok(Self {
+            root,
+            batch: DEFAULT_BATCH.parse()?,
+            name: name.parse()?,
+        })
+    }
+
+    /// Renames the folder, if there is one, to a name that is no id.
+    pub fn set_aside(&self, now: jiff::Timestamp) -> Result<()> {
+        let folder = self.folder();
+        let aside = folder.with_file_name(format!(".{}-{}", self.name, now.as_millisecond()));
+        self.read_bytes(&self.ledger_path())?;
+        let moved = fs::if_present(std::fs::rename(&folder, aside));
+        moved
+            .map(drop)
+            .map_err(|error| Error::io("rename it", folder, error))
+    }
+
     fn components(&self) -> impl Iterator<Item = &str> {
         WORKSPACE
             .into_iter()
@@ -80,7 +102,7 @@ impl Address {
             .filter(|it| wanted.repeats(it))
     }
 
-    fn read_bytes(&self, path: &Path) -> Result<Option<Vec<u8>>> {
+    pub fn read_bytes(&self, path: &Path) -> Result<Option<Vec<u8>>> {
         let bytes = fs::read_small(path)?;
         let mut below_root = path.ancestors().take_while(|it| *it != self.root);
         match below_root.find(|it| bytes.is_some() && it.is_symlink()) {

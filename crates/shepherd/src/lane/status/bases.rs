@@ -31,9 +31,16 @@ impl Board<'_> {
         // A branch with no ledger of its own may be a release's, which stays a base for good.
         let is_passing =
             |it: &&Lane| it.field(Field::BaseRef).is_some() && it.path() != lane.path();
-        if let Some(parent) = name
-            .and_then(|_| self.lane_on(&base.own.name))
-            .filter(is_passing)
+        let present = name.and_then(|_| self.lane_on(&base.own.name));
+        let is_default = || {
+            self.base_named(None)
+                .is_ok_and(|it| it.own.name == base.own.name)
+        };
+        let former = (name.is_some() && present.is_none() && !is_default())
+            .then(|| self.project.former_lane_on(&base.own))
+            .flatten()
+            .filter(|it| !self.is_shared_branch(it));
+        if let Some(parent) = present.or(former.as_ref()).filter(is_passing)
             && let Some(steps) = steps.checked_sub(1)
             && let Ok(below) = self.base_within(parent, steps)
             && self.has_landed_in(parent, &below)

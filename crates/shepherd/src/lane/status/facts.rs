@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::recency::Recency;
 use super::{GuardChange, LaneAgent, LanePull, Notice, Scope, Stack, Target};
 use crate::base::error::Error;
 use crate::base::git_path::GitPath;
@@ -46,6 +47,7 @@ pub(crate) struct Facts {
     pub pull: Option<LanePull>,
     /// Whether its pull request was looked for.
     pub knows_pull: bool,
+    pub recency: Recency,
     pub evidence: Evidence,
     pub guard_changes: Vec<GuardChange>,
     pub stack: Stack,
@@ -120,6 +122,7 @@ impl Facts {
             stashes: None,
             pull: None,
             knows_pull: false,
+            recency: Recency::default(),
             evidence: Evidence::default(),
             guard_changes: Vec::new(),
             stack: Stack::default(),

@@ -191,6 +191,7 @@ impl<'a> Board<'a> {
 
         if detail == Detail::Everything {
             let store = opened.map(|(repo, _)| &**repo);
+            facts.recency = self.recency(&facts, opened.map(|(repo, _)| repo));
             self.add_remote_state(&mut facts);
             self.add_past(&mut facts, store, base.as_ref());
             if let Some((repo, _)) = opened.filter(|_| facts.has_landed == Some(true)) {

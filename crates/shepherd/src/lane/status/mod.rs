@@ -3,6 +3,7 @@
 //! [`Board`] gathers the [`Facts`], [`readiness`] decides, and `wording` finds the words.
 
 mod activity;
+mod attention;
 mod bases;
 mod commits;
 mod facts;
@@ -12,6 +13,7 @@ mod notices;
 mod observation;
 mod pulls;
 mod readiness;
+mod recency;
 mod report;
 mod scope;
 mod stack;
@@ -22,6 +24,7 @@ mod wording;
 use jiff::Timestamp;
 
 pub(crate) use activity::{LaneAgent, LaneTask};
+pub(crate) use attention::{Attention, Only};
 pub(crate) use facts::{Facts, LaneConflict, Operation};
 pub(crate) use gather::{Board, Detail};
 pub(crate) use guarded::GuardChange;

@@ -33,6 +33,11 @@ struct LaneReport<'a> {
     worktree: String,
     branch: Option<&'a FullRef>,
     head: Option<ObjectId>,
+    /// That of the head commit.
+    subject: Option<&'a str>,
+    /// The latest commit or uncommitted edit.
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    last_activity: Option<Timestamp>,
     base_ref: Option<&'a FullRef>,
     base_sha: Option<ObjectId>,
     /// The branch of the lane that this one is built on.
@@ -96,6 +101,8 @@ impl Serialize for LaneStatus {
             worktree: display_path(lane.path()),
             branch: lane.branch(),
             head: facts.head,
+            subject: facts.recency.subject.as_deref(),
+            last_activity: facts.recency.at,
             base_ref: facts.base.as_ref().map(|base| &base.name),
             base_sha: facts.base.as_ref().map(|base| base.commit),
             stacked_on: facts.stack.stacked_on(),

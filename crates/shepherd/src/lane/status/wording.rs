@@ -63,6 +63,12 @@ impl LaneStatus {
         Some(self.command(self.readiness.next.as_ref()?, spelling))
     }
 
+    /// The same for a person, with the `| sh` that runs a landing script.
+    pub fn next_to_type(&self, spelling: Spelling<'_>) -> Option<String> {
+        let is_script = matches!(self.readiness.next, Some(Action::Land(Target::Open { .. })));
+        Some(self.next(spelling)? + if is_script { " | sh" } else { "" })
+    }
+
     pub fn explain(&self, (obstacle, action): &(Obstacle, Option<Action>)) -> Diagnostic {
         let mut diagnostic = match obstacle {
             Obstacle::UnknownWork(problem) | Obstacle::Undetermined(problem) => problem.into(),

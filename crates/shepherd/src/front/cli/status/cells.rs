@@ -1,7 +1,9 @@
 //! The few words in which the board sums up each aspect of a lane.
 
 use anstyle::Style;
+use jiff::Timestamp;
 
+use crate::base::text::count;
 use crate::front::cli::render::{BAD, Cell, GOOD, NOTABLE, PLAIN, QUIET};
 use crate::inspect::Change;
 use crate::lane::evidence::{Check, CheckState};
@@ -77,20 +79,33 @@ pub(super) fn scope(facts: &Facts) -> Cell {
     }
 }
 
-/// The short names of what the lane conflicts with.
-pub(super) fn conflict_names(facts: &Facts) -> Option<Vec<String>> {
-    let shorten = |name: String| match name.parse::<crate::base::refname::FullRef>() {
-        Ok(name) => name.short().to_owned(),
-        Err(_) => format!("{name:.12}"),
-    };
-    Some(facts.conflicts_with()?.into_iter().map(shorten).collect())
+/// The notes beneath the row have the names and the files.
+pub(super) fn conflicts(facts: &Facts) -> Cell {
+    let with_base = facts.base_conflict().or(facts.target_conflict.as_ref());
+    match (with_base, facts.lane_conflicts.len()) {
+        (None, 0) if facts.conflicts_with().is_none() => cell(BAD, "?"),
+        (None, 0) => cell(QUIET, "-"),
+        (None, lanes) => (BAD, count(lanes, "lane")),
+        (Some(_), 0) => cell(BAD, "base"),
+        (Some(_), lanes) => (BAD, format!("base + {lanes}")),
+    }
 }
 
-pub(super) fn conflicts(facts: &Facts) -> Cell {
-    match conflict_names(facts).as_deref() {
-        None => cell(BAD, "?"),
-        Some([]) => cell(QUIET, "-"),
-        Some([only]) => cell(BAD, only),
-        Some([first, rest @ ..]) => (BAD, format!("{first} & {} more", rest.len())),
+pub(super) fn last_activity(facts: &Facts, now: Timestamp) -> Cell {
+    const UNITS: [(i64, &str); 4] = [(365 * 86_400, "y"), (86_400, "d"), (3600, "h"), (60, "m")];
+    let Some(seconds) = facts.recency.at.map(|it| now.duration_since(it).as_secs()) else {
+        return cell(QUIET, "-");
+    };
+    match UNITS.into_iter().find(|(length, _)| seconds >= *length) {
+        Some((length, unit)) => (PLAIN, format!("{}{unit}", seconds / length)),
+        None => cell(PLAIN, "now"),
     }
+}
+
+/// None for a lane that has made no commit, whose HEAD is its base's.
+pub(super) fn subject(facts: &Facts) -> Option<&str> {
+    let is_borrowed = facts.history.as_ref().is_some_and(|it| it.ahead == 0)
+        && !facts.is_base
+        && facts.has_landed != Some(true);
+    facts.recency.subject.as_deref().filter(|_| !is_borrowed)
 }

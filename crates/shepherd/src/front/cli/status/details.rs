@@ -15,6 +15,7 @@ pub(super) fn render(status: &LaneStatus, spelling: Spelling<'_>) -> String {
     if let Some(head) = facts.head {
         text += &fact("head", head);
     }
+    text.extend(facts.recency.subject.iter().map(|it| fact("subject", it)));
     if let Some(record) = &facts.lane.record {
         text += &fact("ledger", display_path(&record.address.ledger_path()));
     }
@@ -56,7 +57,7 @@ pub(super) fn render(status: &LaneStatus, spelling: Spelling<'_>) -> String {
         text.extend(notices.iter().map(|it| render::labelled("  -", it)));
     }
 
-    let next = status.next(spelling);
+    let next = status.next_to_type(spelling);
     let is_this_command =
         status.readiness.next == Some(Action::ShowDetails(facts.lane.name.clone()));
     if let Some(next) = next.filter(|_| !is_this_command) {
@@ -186,7 +187,9 @@ fn conflicts(facts: &Facts) -> String {
         return String::new();
     }
     let names = Vec::from_iter(conflicts.iter().map(|(name, _)| *name)).join(", ");
-    let files =
-        (conflicts.iter()).flat_map(|(other, paths)| paths.iter().map(|path| fact(other, path)));
+    let files = conflicts.iter().flat_map(|(other, paths)| {
+        let line = move |path| format!("  {}\n", paint(PLAIN, format!("with {other} in {path}")));
+        paths.iter().map(line)
+    });
     heading("Conflicts", paint(BAD, names)) + &files.collect::<String>()
 }

@@ -4,6 +4,7 @@ mod activity;
 mod cells;
 mod details;
 mod footer;
+mod notes;
 mod pull;
 mod table;
 mod watch;
@@ -15,19 +16,20 @@ use std::time::Duration;
 pub(super) use cells::check_state;
 
 use super::common::{Common, parse_seconds};
-use super::{Passed, output, progress, render};
+use super::{Passed, output, progress, render, terminal};
 use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::scheduler::{self, lock};
 use crate::forge::pr::lanes::{Proposal, look_up};
 use crate::lane::project::Project;
-use crate::lane::status::{Board, Detail, LaneStatus, Overview, Pulls, Report, Spelling};
+use crate::lane::status::{Board, Detail, LaneStatus, Only, Overview, Pulls, Report, Spelling};
 
 const EXAMPLES: &str = "\
 Examples:
   shepherd status
   shepherd status --pr
   shepherd status --watch
+  shepherd status --only failed,conflicting
   shepherd status lane/parser --base release";
 
 /// Show every worktree's work, checks, scope and conflicts
@@ -39,6 +41,9 @@ Examples:
 pub(super) struct Args {
     /// Show this lane, by branch or path, file by file
     lane: Option<String>,
+    /// Show only the lanes that are in one of these states
+    #[arg(long, value_name = "STATE", value_delimiter = ',', ignore_case = true)]
+    only: Vec<Only>,
     /// Compare with this ref [default: the ledger's base, else the default branch]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
@@ -63,6 +68,8 @@ struct Shown {
     project: Project,
     overview: Overview,
     statuses: Vec<LaneStatus>,
+    /// Those that `--only` has left.
+    chosen: Vec<LaneStatus>,
     is_one_lane: bool,
 }
 
@@ -88,7 +95,7 @@ pub(super) fn run(context: &Context, args: Args) -> Result<Passed> {
 /// GitHub is asked only if there are no `pulls` from an earlier board.
 fn gather(project: Project, args: &Args, pulls: &mut Option<Pulls>) -> Result<Shown> {
     let lanes = project.select(args.lane.as_deref())?;
-    let spelling = Spelling::From(&project.here);
+    let view = view(&project);
     let board = Board::for_display(&project, args.base.as_deref(), args.full)?;
     if args.pr && pulls.is_none() {
         // Half of the time is kept for the local board.
@@ -98,11 +105,11 @@ fn gather(project: Project, args: &Args, pulls: &mut Option<Pulls>) -> Result<Sh
     let board = board.with_activity(crate::agents::herd::agents_in);
     let is_quiet = args.common.json || args.watch;
     let ready = Mutex::new(BTreeMap::new());
-    let rows_so_far = || table::render_rows(lock(&ready).values());
+    let rows_so_far = || table::render_rows(lock(&ready).values(), view.width);
     let (overview, statuses) =
         progress::with_preview(project.context(), is_quiet, rows_so_far, || {
             let show = |position, status: &_| {
-                drop(lock(&ready).insert(position, table::cells_of(status, spelling)))
+                drop(lock(&ready).insert(position, table::cells_of(status, view)))
             };
             scheduler::both(
                 || board.overview(),
@@ -110,7 +117,9 @@ fn gather(project: Project, args: &Args, pulls: &mut Option<Pulls>) -> Result<Sh
             )
         });
     drop(board);
+    let chosen = statuses.iter().filter(|it| Only::any_of(&args.only, it));
     Ok(Shown {
+        chosen: chosen.cloned().collect(),
         project,
         overview,
         statuses,
@@ -118,9 +127,17 @@ fn gather(project: Project, args: &Args, pulls: &mut Option<Pulls>) -> Result<Sh
     })
 }
 
+fn view(project: &Project) -> table::View<'_> {
+    table::View {
+        spelling: Spelling::From(&project.here),
+        width: terminal::width(project.context()),
+        now: project.context().now(),
+    }
+}
+
 impl Shown {
     fn report(&self) -> Report<'_> {
-        Report::of(&self.overview, self.project.repository(), &self.statuses)
+        Report::of(&self.overview, self.project.repository(), &self.chosen)
     }
 
     fn warning(&self) -> String {
@@ -129,13 +146,13 @@ impl Shown {
 
     fn text(&self, context: &Context) -> String {
         let spelling = Spelling::From(&self.project.here);
-        let text = match &self.statuses[..] {
+        let text = match &self.chosen[..] {
             [status] if self.is_one_lane => {
                 let proposal = Proposal::of(&self.project, status, spelling);
                 details::render(status, spelling)
                     + &pull::details(status.facts.pull.as_ref(), proposal)
             }
-            statuses => table::render(statuses, spelling),
+            chosen => table::render(chosen, &self.statuses, view(&self.project)),
         };
         let repository = spelling.of(self.project.repository());
         text + &footer::render(&self.overview, &repository, context.now())

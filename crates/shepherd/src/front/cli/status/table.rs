@@ -1,161 +1,210 @@
-//! The board: one row for each worktree, with its next command beneath, in 80 columns.
+//! The board: one row for each worktree, with its notes beneath, and what needs a person first.
 
+use std::collections::HashMap;
+
+use jiff::Timestamp;
 use unicode_width::UnicodeWidthStr;
 
-use super::cells;
-use crate::base::text::{ShellCommand, display_path, escape_controls};
-use crate::front::cli::render::{self, Cell, HEADING, NOTABLE, PLAIN, QUIET, paint, shorten};
-use crate::lane::evidence::CheckState;
-use crate::lane::status::{LaneStatus, Obstacle, Spelling};
+use super::{cells, notes};
+use crate::base::text::{count, display_path, escape_controls};
+use crate::front::cli::render::{BAD, Cell, GOOD, HEADING, NOTABLE, PLAIN, QUIET, paint, shorten};
+use crate::lane::status::{Attention, LaneStatus, Only, Spelling};
 
-const WIDTH: usize = 80;
 const GAP: usize = 2;
-const COLUMNS: usize = 6;
-/// The first and the last column hold names, and give way when a row is too wide.
-const HEADINGS: [&str; COLUMNS] = ["LANE", "WORK", "COMMITS", "CHECKS", "SCOPE", "CONFLICTS"];
+const COLUMNS: usize = 7;
+const HEADINGS: [&str; COLUMNS] = [
+    "LANE",
+    "WORK",
+    "COMMITS",
+    "CHECKS",
+    "SCOPE",
+    "CONFLICTS",
+    "ACTIVE",
+];
+/// With less room, a name or a subject gets a line of its own, and is not cut to fit.
+const LEAST_ROOM: usize = 20;
 
-pub(super) fn render(rows: &[LaneStatus], spelling: Spelling<'_>) -> String {
+pub(super) type Row = [Cell; COLUMNS];
+
+/// What the board's text depends on, beside the lanes.
+#[derive(Clone, Copy)]
+pub(super) struct View<'a> {
+    pub spelling: Spelling<'a>,
+    pub width: usize,
+    pub now: Timestamp,
+}
+
+struct Layout<'a> {
+    widths: [usize; COLUMNS],
+    /// The cut form of each name that is too wide, and that stays unlike every other.
+    cut_names: HashMap<&'a str, String>,
+}
+
+/// `all` are the lanes before `--only` chose the `shown` ones.
+pub(super) fn render(shown: &[LaneStatus], all: &[LaneStatus], view: View<'_>) -> String {
+    let mut sorted = Vec::from_iter(shown);
+    sorted.sort_by_key(|it| {
+        (
+            it.attention(),
+            it.facts.is_shared_branch,
+            &it.facts.lane.name,
+        )
+    });
+    let rows = Vec::from_iter(sorted.iter().map(|it| cells_of(it, view)));
     let headings = HEADINGS.map(|heading| (QUIET, heading.to_owned()));
-    let lines: Vec<_> = rows.iter().map(|row| cells_of(row, spelling)).collect();
-    let widths = fit(lines.iter().chain([&headings]));
-    let mut text = line(&headings, widths);
-    for (row, cells) in std::iter::zip(rows, &lines) {
-        text += &line(cells, widths);
-        text.extend(notes(row, spelling));
+    let layout = Layout::of(rows.iter().chain([&headings]), view.width);
+    let spare = view
+        .width
+        .saturating_sub(layout.widths.iter().map(|it| it + GAP).sum());
+    let subject_room = Some(spare).filter(|it| *it >= LEAST_ROOM);
+
+    let mut text = summary(all, view.width);
+    if rows.is_empty() {
+        return text;
+    }
+    text += &layout.line(&headings, subject_room.map(|_| "SUBJECT"));
+    let mut given = HashMap::new();
+    for (status, row) in std::iter::zip(sorted, &rows) {
+        let subject = cells::subject(&status.facts).map(escape_controls);
+        let beside = subject
+            .as_ref()
+            .zip(subject_room)
+            .map(|(it, room)| notes::cut_end(it, room));
+        text += &layout.line(row, beside.as_deref());
+        text += &notes::render(status, subject.filter(|_| beside.is_none()), view);
+        text += &notes::next(status, view, &mut given);
     }
     text
 }
 
 /// The rows that are ready, with no notes.
-pub(super) fn render_rows<'a>(lines: impl Iterator<Item = &'a [Cell; COLUMNS]> + Clone) -> String {
-    let widths = fit(lines.clone());
-    lines.map(|cells| line(cells, widths)).collect()
+pub(super) fn render_rows<'a>(rows: impl Iterator<Item = &'a Row> + Clone, width: usize) -> String {
+    let layout = Layout::of(rows.clone(), width);
+    rows.map(|row| layout.line(row, None)).collect()
 }
 
-pub(super) fn cells_of(status: &LaneStatus, spelling: Spelling<'_>) -> [Cell; COLUMNS] {
+pub(super) fn cells_of(status: &LaneStatus, view: View<'_>) -> Row {
     let facts = &status.facts;
     let name = match facts.lane.own_branch() {
         Some(branch) => branch.short().to_owned(),
         None => format!(
             "{} (detached)",
-            display_path(&spelling.of(facts.lane.path()))
+            display_path(&view.spelling.of(facts.lane.path()))
         ),
     };
-    let checks = cells::check_state(facts.evidence.state);
     [
         (HEADING, name),
         cells::work(facts),
         cells::commits(facts),
-        checks,
+        cells::check_state(facts.evidence.state),
         cells::scope(facts),
         cells::conflicts(facts),
+        cells::last_activity(facts, view.now),
     ]
     .map(|(style, text)| (style, escape_controls(&text)))
 }
 
-/// Only the two columns of names give way.
-fn fit<'a>(lines: impl Iterator<Item = &'a [Cell; COLUMNS]>) -> [usize; COLUMNS] {
-    let mut widths = lines.fold([0; COLUMNS], |widths, cells| {
-        std::array::from_fn(|column| widths[column].max(cells[column].1.width()))
-    });
-    let [lane, middle @ .., conflicts] = &mut widths;
-    let room = WIDTH.saturating_sub(middle.iter().sum::<usize>() + (COLUMNS - 1) * GAP);
-    *lane = (*lane).min(
-        room.saturating_sub(HEADINGS[COLUMNS - 1].len())
-            .max(HEADINGS[0].len()),
-    );
-    *conflicts = (*conflicts).min(room.saturating_sub(*lane).max(HEADINGS[COLUMNS - 1].len()));
-    widths
+/// It ends early where the window is too narrow for all of it.
+fn summary(all: &[LaneStatus], width: usize) -> String {
+    let number = |fits: &dyn Fn(&LaneStatus) -> bool| all.iter().filter(|it| fits(it)).count();
+    let troubled = number(&|it| it.attention() == Attention::Trouble);
+    let parts = [
+        (
+            BAD,
+            troubled,
+            if troubled == 1 {
+                "needs you"
+            } else {
+                "need you"
+            },
+        ),
+        (GOOD, number(&|it| Only::Ready.fits(it)), "ready"),
+        (BAD, number(&|it| Only::Failed.fits(it)), "failed"),
+        (BAD, number(&|it| Only::Conflicting.fits(it)), "conflicting"),
+        (
+            BAD,
+            number(&|it| it.facts.verdict.dirty().is_none()),
+            "unknown",
+        ),
+        (
+            NOTABLE,
+            number(&|it| it.facts.verdict.dirty() == Some(true)),
+            "dirty",
+        ),
+        (GOOD, number(&|it| Only::Landed.fits(it)), "landed"),
+    ];
+    let lanes = count(all.len(), "lane");
+    let (mut text, mut used) = (paint(HEADING, &lanes), lanes.len());
+    let present = parts.into_iter().filter(|(_, number, _)| *number > 0);
+    for (position, (style, number, state)) in present.enumerate() {
+        let part = format!("{number} {state}");
+        used += part.len() + ", ".len();
+        if used <= width {
+            text += if position == 0 { ": " } else { ", " };
+            text += &paint(style, part);
+        }
+    }
+    text + "\n"
 }
 
-fn line(cells: &[Cell; COLUMNS], widths: [usize; COLUMNS]) -> String {
-    let padded = std::iter::zip(cells, widths).map(|((style, text), width)| {
-        let text = shorten(text, width);
-        paint(*style, &text) + &" ".repeat(width.saturating_sub(text.width()) + GAP)
-    });
-    format!("{}\n", padded.collect::<String>().trim_end())
-}
+impl<'a> Layout<'a> {
+    /// Only the column of names gives way.
+    fn of(rows: impl Iterator<Item = &'a Row> + Clone, width: usize) -> Self {
+        let mut widths = rows.clone().fold([0; COLUMNS], |widths, cells| {
+            std::array::from_fn(|column| widths[column].max(cells[column].1.width()))
+        });
+        let [lane, rest @ ..] = &mut widths;
+        let room = width.saturating_sub(rest.iter().map(|it| it + GAP).sum());
+        *lane = (*lane).min(room.max(HEADINGS[0].len()));
+        let names = Vec::from_iter(rows.map(|row| row[0].1.as_str()));
+        Self {
+            cut_names: cut_apart(&names, *lane),
+            widths,
+        }
+    }
 
-/// The lines beneath a row: why the lane is unknown, its notices, which command passed, and what to
-/// run.
-fn notes(status: &LaneStatus, spelling: Spelling<'_>) -> Vec<String> {
-    let facts = &status.facts;
-    let note = |label: &str, style, text: &str| {
-        let room = WIDTH - label.len() - 3;
-        format!(
-            "  {} {}\n",
-            paint(QUIET, label),
-            paint(style, shorten(&escape_controls(text), room))
-        )
-    };
-    let mut notes = Vec::new();
-    if let Some(problem) = facts.verdict.doubts().iter().chain(&facts.problems).next() {
-        let is_about_file = problem.path.as_ref().is_some_and(|it| it.is_relative());
-        let text = match facts.lane.record_fault.as_ref() == Some(problem) {
-            true => format!("a ledger: {}", problem.message),
-            false if is_about_file => problem.to_string(),
-            false => problem.message.clone(),
+    fn line(&self, [(style, name), cells @ ..]: &Row, subject: Option<&str>) -> String {
+        let padded = |(style, text): (_, &str), width: usize| {
+            paint(style, text) + &" ".repeat(width.saturating_sub(text.width()) + GAP)
         };
-        notes.push(note("why:", PLAIN, &text));
-    }
-    notes.extend(facts.pull.as_ref().map(super::pull::note));
-    if let Some(parent) = facts.stack.stacked_on() {
-        notes.push(note("stacked on:", PLAIN, parent.short()));
-    }
-    for obstacle in &status.readiness.obstacles {
-        if let Obstacle::GuardChanged(_) | Obstacle::ParentRewritten(_) = obstacle.0 {
-            notes.push(note("why:", PLAIN, &status.explain(obstacle).message));
+        let name = self.cut_names.get(name.as_str()).unwrap_or(name);
+        let mut line = match name.width() <= self.widths[0] {
+            true => padded((*style, name), self.widths[0]),
+            false => format!(
+                "{}\n{}",
+                paint(*style, name),
+                padded((PLAIN, ""), self.widths[0])
+            ),
+        };
+        for ((style, text), width) in std::iter::zip(cells, &self.widths[1..]) {
+            line += &padded((*style, text), *width);
         }
+        line.extend(subject.map(|it| paint(QUIET, it)));
+        format!("{}\n", line.trim_end())
     }
-    let activity = super::activity::lines(facts).into_iter();
-    notes.extend(activity.map(|(label, text)| note(&format!("{label}:"), PLAIN, &text)));
-    let mut notices = status.notices();
-    notices.dedup_by_key(|it| it.code);
-    notes.extend(
-        notices
-            .iter()
-            .map(|it| note("notice:", NOTABLE, &it.message)),
-    );
-    // With no required checks any pass counts, so readers need to see which command passed.
-    let is_shown = |it: &&crate::lane::evidence::Check| {
-        !it.required && matches!(it.state, CheckState::Passed | CheckState::Failed)
-    };
-    for check in facts.evidence.checks.iter().filter(is_shown) {
-        let command = ShellCommand::of(check.command.iter().flatten()).to_string();
-        notes.push(note(
-            &format!("{}:", cells::check_state(check.state).1),
-            PLAIN,
-            &command,
-        ));
+}
+
+/// Leaves out the names that would look like another once they were cut.
+fn cut_apart<'a>(names: &[&'a str], width: usize) -> HashMap<&'a str, String> {
+    let cut = Vec::from_iter(names.iter().map(|it| (*it, shorten(it, width))));
+    let is_unique = |short: &str| cut.iter().filter(|(_, it)| it == short).count() == 1;
+    let kept = cut
+        .iter()
+        .filter(|(_, short)| width >= LEAST_ROOM && is_unique(short));
+    kept.cloned().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn names_that_differ_only_in_the_middle_are_not_cut() {
+        let names = [
+            "agent/refactor-1-of-the-parser",
+            "agent/refactor-2-of-the-parser",
+            "agent/rewrite-the-whole-lexer",
+        ];
+        let cut = super::cut_apart(&names, 20);
+        assert_eq!(Vec::from_iter(cut.values()), ["agent/rewr…ole-lexer"]);
+        assert!(super::cut_apart(&names, 12).is_empty());
     }
-    for check in &facts.evidence.checks {
-        let trials = cells::trials(check);
-        notes.extend(
-            trials.map(|(style, it)| note("proof:", style, &format!("{}: {it}", check.title()))),
-        );
-        notes.extend(
-            check
-                .foreign_code
-                .iter()
-                .map(|it| note("foreign code:", NOTABLE, it)),
-        );
-        if let (CheckState::Failed, Some(log)) = (check.state, &check.log) {
-            // A path that is cut cannot be opened.
-            let (label, log) = (paint(QUIET, "log:"), display_path(&spelling.of(log)));
-            notes.push(format!("  {label} {}\n", paint(PLAIN, log)));
-        }
-    }
-    if let Some(next) = status.next(spelling) {
-        // A command is never cut. The details have room for a long one.
-        let details = ShellCommand::new("shepherd")
-            .args(["status", &facts.lane.name])
-            .to_string();
-        let fits = escape_controls(&next).width() <= WIDTH - "  next: ".len();
-        notes.push(format!(
-            "  {} {}\n",
-            paint(QUIET, "next:"),
-            render::command(if fits { &next } else { &details })
-        ));
-    }
-    notes
 }

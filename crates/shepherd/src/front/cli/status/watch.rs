@@ -19,6 +19,8 @@ use crate::lane::watch::Watch;
 const REDRAW: Duration = Duration::from_secs(1);
 /// Some facts change with no file changing, so the board is also made anew now and then.
 const SHORTEST_REFRESH: Duration = Duration::from_mins(1);
+const SHORTEST_REFRESH_WITH_AGENTS: Duration = Duration::from_secs(5);
+/// How much longer than a board the wait for the next is, at least.
 const REFRESH_PER_BOARD: u32 = 500;
 
 /// Ends only by a signal, or when nobody reads any more.
@@ -44,6 +46,13 @@ pub(super) fn run(context: &Context, args: &Args) -> Result<()> {
         pause = pause_between_looks(shown.as_ref().map_or(0, |it| it.statuses.len()));
         let asks_in = args.pr.then(|| pause.saturating_sub(start - asked));
         let refresh = refresh_after(start.elapsed(), asks_in);
+        let mut statuses = shown.iter().flat_map(|it| &it.statuses);
+        let refresh = match statuses.any(|it| it.facts.agents.iter().flatten().next().is_some()) {
+            true => {
+                refresh.min(SHORTEST_REFRESH_WITH_AGENTS.max(start.elapsed() * REFRESH_PER_BOARD))
+            }
+            false => refresh,
+        };
         let mut view = None;
         loop {
             context.cancel().check()?;

@@ -13,8 +13,29 @@ const EMPHASIS: [char; 3] = ['*', '_', '`'];
 const QUOTES: [(char, char); 4] = [('`', '`'), ('\'', '\''), ('“', '”'), ('‘', '’')];
 
 pub(super) fn parse(text: &str) -> (Ledger, Option<Error>) {
+    read(text).finish()
+}
+
+/// The numbers of the lines that hold each field: its label's, and then those of its values.
+pub(super) fn places(text: &str) -> BTreeMap<Field, Vec<usize>> {
+    read(text).places
+}
+
+/// Each with its ending, which is LF, CRLF or CR.
+pub(super) fn lines(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let end = rest.find(['\r', '\n']).map_or(rest.len(), |at| {
+            at + if rest[at..].starts_with("\r\n") { 2 } else { 1 }
+        });
+        let line;
+        (line, rest) = rest.split_at(end);
+        (end > 0).then_some(line)
+    })
+}
+
+fn read(text: &str) -> Parser<'_> {
     let mut parser = Parser::default();
-    for (whole, number) in text.lines().flat_map(|line| line.split('\r')).zip(1..) {
+    for (whole, number) in lines(text).zip(1..) {
         let text = parser.without_comments(whole.trim(), number);
         let margin = whole.chars().take_while(|it| it.is_whitespace());
         let line = Line {
@@ -32,7 +53,7 @@ pub(super) fn parse(text: &str) -> (Ledger, Option<Error>) {
             None => parser.read(line),
         }
     }
-    parser.finish()
+    parser
 }
 
 #[derive(Clone, Copy)]
@@ -48,6 +69,7 @@ struct Parser<'a> {
     ledger: Ledger,
     /// The line of each field that has been seen, blank or not.
     seen: BTreeMap<Field, usize>,
+    places: BTreeMap<Field, Vec<usize>>,
     /// The field that further lines may continue, and its indent.
     current: Option<(Field, usize)>,
     last_path: Option<Line<'a>>,
@@ -141,6 +163,7 @@ impl<'a> Parser<'a> {
     }
 
     fn read_value(&mut self, field: Field, text: &str, number: usize) {
+        self.places.entry(field).or_default().push(number);
         if field != Field::AllowedPaths {
             let value = self.unquote(text, number);
             return self.ledger.set(field, value);

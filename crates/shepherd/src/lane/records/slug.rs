@@ -1,4 +1,4 @@
-//! The folder name for a branch.
+//! The folder name for a branch: that of its worktree, or of its records.
 
 use std::path::Path;
 
@@ -9,7 +9,7 @@ const BEFORE_HASH: &str = "--";
 
 /// A plain name is kept. Any other is made plain and gets a hash, so that no two branches share a
 /// folder, even where the filesystem folds case.
-pub(super) fn slug(branch: &str) -> String {
+pub(crate) fn slug(branch: &str) -> String {
     let is_plain = readable(branch).to_ascii_lowercase() == branch && !branch.contains(BEFORE_HASH);
     if is_plain {
         branch.to_owned()
@@ -18,13 +18,13 @@ pub(super) fn slug(branch: &str) -> String {
     }
 }
 
-pub(super) fn hashed(branch: &str) -> String {
+pub(crate) fn hashed(branch: &str) -> String {
     let plain = readable(branch).to_ascii_lowercase();
     format!("{plain}{BEFORE_HASH}{:.10}", short_hash(Path::new(branch)))
 }
 
 /// The branch's name as one valid id.
-pub(super) fn readable(branch: &str) -> String {
+pub(crate) fn readable(branch: &str) -> String {
     let tame = |c: char| {
         if c.is_ascii_alphanumeric() || "._".contains(c) {
             c

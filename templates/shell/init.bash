@@ -1,0 +1,2 @@
+
+eval "$(command shepherd completions bash)"
