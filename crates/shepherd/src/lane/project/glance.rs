@@ -3,7 +3,7 @@
 use super::{Lane, Project, ledgers, recording};
 use crate::base::context::Context;
 use crate::git::{Layout, Registration};
-use crate::lane::records::{Copies, Record};
+use crate::lane::records::{self, Copies, Record};
 
 /// The ledger of a linked worktree, or the copy of one that has been deleted.
 pub(crate) fn record_of(context: &Context, layout: &Layout) -> Option<Record> {
@@ -18,6 +18,15 @@ pub(crate) fn record_of(context: &Context, layout: &Layout) -> Option<Record> {
     };
     let mut lanes = [Lane::new(registration, false)];
     let root = recording::records_home(&lanes, &layout.common_dir);
+    // As a rule, one of the project's ledgers names the branch, and the rest need no parsing.
+    let named = lanes[0]
+        .branch()
+        .and_then(|it| records::read_mentioning(&root, it.short()).ok());
+    let mut named = named.unwrap_or_default();
+    named.retain(|it| ledgers::fits_exactly(it, &lanes[0]));
+    if let Some(record) = named.into_iter().next() {
+        return Some(record);
+    }
     ledgers::attach(&mut lanes, &root, &layout.top);
     lanes[0].record.take().or_else(|| {
         let copies = Copies::of(&context.home().ok()?, &layout.common_dir, &root);

@@ -103,6 +103,11 @@ pub(super) fn best_fit<'a>(
     Some((lane, fit >= Fit::OneAndTheOtherBlank))
 }
 
+/// Whether the ledger has both the lane's path and its branch.
+pub(super) fn fits_exactly(record: &Record, lane: &Lane) -> bool {
+    fit_of(record)(lane) == Some(Fit::Both)
+}
+
 /// Resolves the ledger's path once, however many lanes there are.
 fn fit_of(record: &Record) -> impl Fn(&Lane) -> Option<Fit> {
     let path = record.ledger.get(Field::Worktree).map(|path| {

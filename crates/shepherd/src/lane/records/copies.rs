@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::scaffold::{Created, create_workspace, open_lane_folder};
-use super::{Address, LEDGER, PLAN, Record, read_all};
+use super::{Address, LEDGER, PLAN, Record, addresses};
 use crate::base::error::{Code, Error, Result};
 use crate::base::fs;
 use crate::base::home::{self, Home};
@@ -44,12 +44,21 @@ impl Copies {
 
     /// The ledgers of which only the copy is left, each with the address of its original.
     pub fn lost(&self) -> Result<Vec<Record>> {
-        let mut records = read_all(&self.folder)?;
-        for record in &mut records {
-            record.address.root.clone_from(&self.root);
-        }
-        records.retain(|it| fs::exists(&it.address.ledger_path()) == Ok(false));
-        Ok(records)
+        let if_lost = |copy: Address| {
+            let address = Address {
+                root: self.root.clone(),
+                ..copy.clone()
+            };
+            let is_lost = fs::exists(&address.ledger_path()) == Ok(false);
+            Some(Record {
+                address,
+                ..is_lost.then(|| copy.read())??
+            })
+        };
+        Ok(addresses(&self.folder)?
+            .into_iter()
+            .filter_map(if_lost)
+            .collect())
     }
 
     /// Puts back all that is lost, and replaces nothing.

@@ -119,6 +119,23 @@ pub(crate) fn workspace_in(root: &Path) -> PathBuf {
 
 /// Every ledger under `root`.
 pub(crate) fn read_all(root: &Path) -> Result<Vec<Record>> {
+    Ok(addresses(root)?
+        .into_iter()
+        .filter_map(Address::read)
+        .collect())
+}
+
+/// The ledgers under `root` that have `text` in them. The others are not parsed.
+pub(crate) fn read_mentioning(root: &Path, text: &str) -> Result<Vec<Record>> {
+    let mentions = |address: &Address| {
+        let bytes = fs::read_small(&address.ledger_path()).ok().flatten();
+        bytes.is_some_and(|it| memchr::memmem::find(&it, text.as_bytes()).is_some())
+    };
+    let found = addresses(root)?.into_iter().filter(mentions);
+    Ok(found.filter_map(Address::read).collect())
+}
+
+fn addresses(root: &Path) -> Result<Vec<Address>> {
     let ids_in = |folder: &Path| -> Result<Vec<Id>> {
         let names = fs::children(folder)?.into_iter();
         Ok(names
@@ -126,12 +143,12 @@ pub(crate) fn read_all(root: &Path) -> Result<Vec<Record>> {
             .collect())
     };
     let batches = workspace_in(root);
-    let mut records = Vec::new();
+    let mut found = Vec::new();
     for batch in ids_in(&batches)? {
         for name in ids_in(&batches.join(batch.as_str()).join(LANES))? {
             let (root, batch) = (root.to_owned(), batch.clone());
-            records.extend(Address { root, batch, name }.read());
+            found.push(Address { root, batch, name });
         }
     }
-    Ok(records)
+    Ok(found)
 }
