@@ -12,4 +12,5 @@ mod pr;
 mod released;
 mod support;
 mod task;
+mod web;
 mod worktree;

@@ -69,6 +69,9 @@ jobs:
           cp tests/peers/package.json "$RUNNER_TEMP/peers"
           npm install --no-audit --no-fund --prefix "$RUNNER_TEMP/peers"
           echo "NODE_PATH=$RUNNER_TEMP/peers/node_modules" >>"$GITHUB_ENV"
+      # Ubuntu's own Chromium is a snap. The runner has Chrome, and its driver on PATH.
+      - run: sudo ln -sf "$(command -v google-chrome)" /usr/local/bin/chromium
+      - run: .ci/lint-web
       # As root, the jail's tests also run as an ordinary user.
       - run: sudo --preserve-env env "PATH=$PATH" cargo test --locked -- --quiet --include-ignored
 

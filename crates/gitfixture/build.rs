@@ -30,6 +30,12 @@ fn main() {
             "has_root",
             has_namespaces && user.is_ok_and(|it| it.stdout == b"0\n"),
         ),
+        (
+            "has_chromium",
+            ["chromium", "chromedriver"]
+                .iter()
+                .all(|it| which::which(it).is_ok()),
+        ),
         ("has_strace", which::which("strace").is_ok()),
         ("has_old_git", tools::old_git().is_some()),
     ];

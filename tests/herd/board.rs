@@ -6,6 +6,7 @@ use serde_json::json;
 use super::pasture::Pasture;
 use crate::support::processes::wait_until;
 use crate::support::shepherd;
+use crate::web::server::Ui;
 
 needs_tmux!(
     #[test]
@@ -37,7 +38,12 @@ needs_tmux!(
             assert!(table.contains(line), "{table}");
         }
 
+        let mut serve = pasture.command(crate::support::SHEPHERD);
+        let ui = Ui::start_with(serve.args(["ui", "--no-open"]));
+        ui.page_with("/", "agent: idle, running: Fix the parser");
+
         pasture.tmux(&["kill-server"]);
+        ui.page_with("/", "agent: idle, dead");
         wait_until("the board to show the death", || {
             let mut status = pasture.command(crate::support::SHEPHERD);
             let table = crate::support::run(status.arg("status")).stdout;

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::hub::{Hub, job, review, with};
 use crate::support::{Ran, SHEPHERD, column, run, without_writing};
+use crate::web::server::Ui;
 
 const LANE: &str = "lane/demo.1";
 
@@ -80,6 +81,19 @@ needs_gh!(
             json!([plain["pr"], plain["pr_known"], requests(&hub)]),
             json!([null, true, 1])
         );
+
+        let asked = requests(&hub);
+        let local = Ui::start_with(hub.command(SHEPHERD).args(["ui", "--no-open"]));
+        assert!(
+            !local
+                .page_with("/", "data-complete")
+                .contains("Pull request")
+        );
+        drop(local);
+        assert_eq!(requests(&hub), asked);
+        let ui = Ui::start_with(hub.command(SHEPHERD).args(["ui", "--no-open", "--pr"]));
+        assert!(ui.page_with("/", "Pull request #7").contains("approved"));
+        drop(ui);
 
         let shown = shepherd(&hub, &["status", "--pr"]).stdout;
         for line in [

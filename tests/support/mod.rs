@@ -21,7 +21,7 @@ pub use read_only::{
 pub use schemas::validated;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-pub use terminal::on_terminal;
+pub use terminal::{on_terminal, terminal_pair};
 
 pub const SHEPHERD: &str = env!("CARGO_BIN_EXE_shepherd");
 

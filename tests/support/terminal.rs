@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
+use std::os::fd::OwnedFd;
 use std::process::{Command, Stdio};
 
 use rustix::fs::{Mode, OFlags};
@@ -9,8 +10,8 @@ use rustix::pty::{self, OpenptFlags};
 
 use super::Ran;
 
-/// Gives how it ended, and what the terminal received with plain newlines.
-pub fn on_terminal(command: &mut Command) -> (Ran, String) {
+/// The end that plays the user, and the end for a program.
+pub fn terminal_pair() -> (OwnedFd, OwnedFd) {
     let controller = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
     rustix::io::fcntl_setfd(&controller, rustix::io::FdFlags::CLOEXEC).unwrap();
     pty::grantpt(&controller).unwrap();
@@ -18,7 +19,12 @@ pub fn on_terminal(command: &mut Command) -> (Ran, String) {
     let name = pty::ptsname(&controller, Vec::new()).unwrap();
     let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
     let terminal = rustix::fs::open(name, flags, Mode::empty()).unwrap();
+    (controller, terminal)
+}
 
+/// Gives how it ended, and what the terminal received with plain newlines.
+pub fn on_terminal(command: &mut Command) -> (Ran, String) {
+    let (controller, terminal) = terminal_pair();
     let child = command
         .stdout(Stdio::piped())
         .stderr(terminal)

@@ -53,3 +53,7 @@ gate! {
     /// Wraps tests that need `gh`, [`node`](crate::node) and the packages of `tests/peers`.
     needs_gh, has_gh, "needs gh, Node.js and the packages of tests/peers", $
 }
+gate! {
+    /// Wraps tests that need `chromium` and `chromedriver` on `PATH`.
+    needs_chromium, has_chromium, "needs Chromium and ChromeDriver", $
+}

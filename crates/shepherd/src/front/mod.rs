@@ -1,5 +1,7 @@
 //! The ways in. Each builds a context, parses, calls and renders, and decides nothing.
 
+mod activity;
+mod cells;
 pub(crate) mod cli;
 mod failure;
 pub(crate) mod hook;
@@ -7,4 +9,7 @@ pub(crate) mod hook;
 #[doc(hidden)]
 pub mod internals;
 pub(crate) mod mcp;
+mod palette;
 pub(crate) mod schema;
+mod values;
+mod web;

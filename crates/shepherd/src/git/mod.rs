@@ -77,5 +77,5 @@ pub(crate) use scratch_tree::Edits;
 pub(crate) use simulation::{Merge, Simulation};
 pub(crate) use status::PlainStatus;
 pub(crate) use store::Store;
-pub(crate) use tree_diff::{FileChange, PatchStyle, TreeDiff};
+pub(crate) use tree_diff::{FileChange, FileStatus, PatchStyle, TreeDiff};
 pub(crate) use worktrees::{Claim, Registration, git_dir_of, git_link_of};

@@ -5,6 +5,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Component, Path, PathBuf};
 
 use crate::base::error::{Code, Error, Result};
+use crate::base::git_path::GitPath;
 use crate::lane::project::Project;
 
 /// The part of a difference to show, as Git pathspecs from the top level, such as
@@ -13,6 +14,11 @@ use crate::lane::project::Project;
 pub(crate) struct Pathspecs(pub Vec<OsString>);
 
 impl Pathspecs {
+    pub fn exactly<'a>(paths: impl Iterator<Item = &'a GitPath>) -> Self {
+        let literal = |path: &GitPath| OsString::from_vec([b":(literal)", &path[..]].concat());
+        Self(paths.map(literal).collect())
+    }
+
     /// As Git reads them in the current folder, whichever lane that folder is in.
     pub fn typed(project: &Project, words: &[OsString]) -> Result<Self> {
         let in_lane =

@@ -15,6 +15,7 @@ use crate::base::text::display_path;
 use crate::lane::holdings::Caches;
 use crate::lane::project::{Lane, Project, lock_worktrees};
 use crate::lane::status::{Board, Pulls};
+use rules::Reason;
 use visit::Visitor;
 
 pub(crate) struct Request {
@@ -113,6 +114,17 @@ pub(crate) fn sweep(
     pulls: Pulls,
     show: impl Fn(Step) + Sync,
 ) -> Result<Sweep> {
+    sweep_only(project, request, pulls, |_| true, show)
+}
+
+/// Does only those rows of the plan that a person `has_chosen` from an earlier plan.
+pub(crate) fn sweep_only(
+    project: &Project,
+    request: &Request,
+    pulls: Pulls,
+    has_chosen: impl Fn(&SweptLane) -> bool + Sync,
+    show: impl Fn(Step) + Sync,
+) -> Result<Sweep> {
     let (context, started_in) = (project.context(), std::env::current_dir().ok());
     let places = started_in.iter().chain([&project.here]);
     let warning = pulls.warning.clone();
@@ -125,7 +137,11 @@ pub(crate) fn sweep(
     };
     let (done, total) = (AtomicUsize::new(0), project.lanes.len());
     let mut lanes = context.scheduler().map(&project.lanes, |lane| {
-        let row = visitor.visit(lane, false);
+        let mut row = visitor.visit(lane, false);
+        if row.has_work() && !has_chosen(&row) {
+            row = SweptLane::left(lane, &[]);
+            row.reasons.push(Reason::NotChosen.to_string());
+        }
         show(Step {
             is_clearing: false,
             done: done.fetch_add(1, Relaxed) + 1,

@@ -34,6 +34,7 @@ pub(super) enum Reason {
     Active(Duration),
     /// It is too large for a snapshot, and holds nothing that exists only there.
     NeedsNoSnapshot,
+    NotChosen,
 }
 
 /// Whether the lane is finished, and why or why not.
@@ -68,6 +69,7 @@ impl std::fmt::Display for Reason {
             Self::Idle(time) => write!(f, "idle, last touched {}", age(time)),
             Self::Active(time) => write!(f, "touched {}", age(time)),
             Self::NeedsNoSnapshot => write!(f, "too large for a snapshot, and needs none"),
+            Self::NotChosen => write!(f, "not confirmed"),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod cancel;
 mod child;
+mod desktop;
 mod foreground;
 mod jail;
 mod others;
@@ -15,6 +16,7 @@ pub(crate) use cancel::{
     Abandon, Cancel, catch_signals, defer_signal, exit_if_signalled, is_signalled, killable,
 };
 pub(crate) use child::{Child, Exit, Input, Launch, Stream};
+pub(crate) use desktop::{give_up_stdin, open_in_browser};
 pub(crate) use foreground::Foreground;
 pub(crate) use jail::{Backing, FenceRules, JailRules, NotStarted, Redirect, has_mount_namespaces};
 pub(crate) use others::{Process, is_server, only_reads, readers_of_our_output, working_in};

@@ -1,6 +1,5 @@
 //! Flags that several commands share.
 
-use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -8,6 +7,7 @@ use crate::base::context::Context;
 use crate::base::error::{Code, Error, Result};
 use crate::base::text::duration;
 use crate::front::failure::Failure;
+pub(super) use crate::front::values::{parse_age, parse_milliseconds};
 use crate::lane::project::Project;
 
 #[derive(clap::Args)]
@@ -38,20 +38,6 @@ pub(super) fn current_folder() -> Result<PathBuf> {
 pub(super) fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
     duration(text, Duration::from_secs(1))
         .ok_or("expected a number of seconds above zero, or a time such as 90s or 5m")
-}
-
-/// The unit is required, since a bare 30 that meant days would take what is half a minute old.
-pub(super) fn parse_age(text: &str) -> Result<Duration, &'static str> {
-    let days = jiff::SpanRelativeTo::days_are_24_hours();
-    let span = text.trim().parse::<jiff::Span>().ok();
-    span.and_then(|it| it.to_duration(days).ok()?.try_into().ok())
-        .ok_or("expected a time with its unit, such as 14d, 2w or 12h")
-}
-
-pub(super) fn parse_milliseconds(text: &str) -> Result<NonZero<u32>, &'static str> {
-    duration(text, Duration::from_millis(1))
-        .and_then(|it| NonZero::new(it.as_millis().try_into().ok()?))
-        .ok_or("expected a number of milliseconds above zero, or a time such as 90s or 5m")
 }
 
 /// Exits 2, for wrong usage that the flags' own declarations cannot express.

@@ -14,7 +14,7 @@ const STAGES: [(&str, &[&str]); 6] = [
     ),
     (
         "Verify",
-        &["status", "lane-check", "diff", "verify", "compare"],
+        &["status", "ui", "lane-check", "diff", "verify", "compare"],
     ),
     (
         "Hand over",
@@ -109,7 +109,9 @@ mod tests {
         let pages = crate::base::fs::children(&root.join("docs")).unwrap();
         let mut found = 0;
         // The guide's commands are run for real.
-        let pages = pages.iter().filter(|it| !it.ends_with("guide.md"));
+        let pages = pages
+            .iter()
+            .filter(|it| it.extension().is_some_and(|it| it == "md") && !it.ends_with("guide.md"));
         for page in pages.chain([&root.join("README.md")]) {
             let text = std::fs::read_to_string(page).unwrap().replace("\\\n", "");
             for block in blocks.find_iter(&text) {

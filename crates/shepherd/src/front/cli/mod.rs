@@ -27,6 +27,7 @@ mod status;
 mod sweep;
 mod task;
 mod terminal;
+mod ui;
 mod verify;
 mod worktree;
 
@@ -75,6 +76,7 @@ enum Command {
     #[command(subcommand)]
     Snapshot(snapshot::Command),
     Status(status::Args),
+    Ui(ui::Args),
     LaneCheck(lane_check::Args),
     Diff(diff::Args),
     Verify(verify::Args),
@@ -172,6 +174,7 @@ fn run(context: &Context, command: Command) -> Result<Passed> {
         Command::Snapshot(command) => snapshot::run(context, command),
         Command::Sweep(args) => sweep::run(context, args),
         Command::Status(args) => status::run(context, args),
+        Command::Ui(args) => ui::run(context, args),
         Command::LaneCheck(args) => lane_check::run(context, args),
         Command::Diff(args) => diff::run(context, args),
         Command::Compare(args) => compare::run(context, args),

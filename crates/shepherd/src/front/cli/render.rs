@@ -2,22 +2,13 @@
 
 use std::fmt::Display;
 
-use anstyle::{AnsiColor, Style};
+use anstyle::Style;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::base::error::Diagnostic;
 use crate::base::text::{escape_controls, is_terminal_control};
+pub(super) use crate::front::palette::{BAD, COMMAND, Cell, GOOD, HEADING, NOTABLE, PLAIN, QUIET};
 use crate::inspect::Change;
-
-pub(super) const GOOD: Style = AnsiColor::Green.on_default();
-pub(super) const NOTABLE: Style = AnsiColor::Yellow.on_default();
-pub(super) const BAD: Style = AnsiColor::Red.on_default().bold();
-const COMMAND: Style = AnsiColor::Cyan.on_default();
-pub(super) const HEADING: Style = Style::new().bold();
-pub(super) const QUIET: Style = Style::new().dimmed();
-pub(super) const PLAIN: Style = Style::new();
-
-pub(super) type Cell = (Style, String);
 
 pub(super) fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{}{style:#}", escape_controls(&text.to_string()))

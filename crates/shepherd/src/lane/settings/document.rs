@@ -115,26 +115,68 @@ impl Document {
         }
     }
 
-    /// Removes the override of `section` for `repository`. The override's comments move to the end
-    /// of the file.
-    pub fn remove_override(&mut self, section: &str, repository: &Path) {
-        let (name, before) = (self.name_of(repository), self.toml.to_string());
-        let repos = spelling(self.toml.as_table(), REPOS);
-        let Some(repos) = self.toml.get_mut(&repos).and_then(Item::as_table_like_mut) else {
-            return;
-        };
-        if let Some(sections) = repos.get_mut(&name).and_then(Item::as_table_like_mut) {
-            sections.remove(&spelling(sections, section));
-            if sections.is_empty() {
-                repos.remove(&name);
+    /// Sets a list of strings. The items that stay keep their places and their comments.
+    pub fn set_list(
+        &mut self,
+        section: &str,
+        repository: Option<&Path>,
+        key: &str,
+        items: &[String],
+    ) {
+        let old = (self.section(section, repository)).and_then(|it| get(it, key)?.as_array());
+        let mut list = old.cloned().unwrap_or_default();
+        let is = |value: &Value, item: &String| value.as_str().map(str::trim) == Some(item);
+        list.retain(|value| items.iter().any(|item| is(value, item)));
+        for item in items {
+            if !list.iter().any(|value| is(value, item)) {
+                list.push(item);
             }
         }
+        self.keeping_comments(|it| it.set(section, repository, key, list.into()));
+    }
+
+    /// Removes one key of an override.
+    pub fn unset(&mut self, section: &str, repository: &Path, key: &str) {
+        let keys = self.keys_to(section, Some(repository));
+        self.keeping_comments(|document| {
+            let root: &mut dyn TableLike = document.toml.as_table_mut();
+            let table = keys.iter().try_fold(root, |table, key| {
+                table.get_mut(&spelling(table, key))?.as_table_like_mut()
+            });
+            if let Some(table) = table {
+                table.remove(&spelling(table, key));
+            }
+        });
+    }
+
+    /// Removes the override of `section` for `repository`.
+    pub fn remove_override(&mut self, section: &str, repository: &Path) {
+        let name = self.name_of(repository);
+        let repos = spelling(self.toml.as_table(), REPOS);
+        self.keeping_comments(|document| {
+            let repos = document.toml.get_mut(&repos);
+            if let Some(repos) = repos.and_then(Item::as_table_like_mut)
+                && let Some(sections) = repos.get_mut(&name).and_then(Item::as_table_like_mut)
+            {
+                sections.remove(&spelling(sections, section));
+                if sections.is_empty() {
+                    repos.remove(&name);
+                }
+            }
+        });
+    }
+
+    /// The comments that `edit` takes out move to the end of the file, each with its line.
+    fn keeping_comments(&mut self, edit: impl FnOnce(&mut Self)) {
+        let before = self.toml.to_string();
+        edit(self);
         let after = self.toml.to_string();
+        let is_lost = |line: &&str| {
+            let comment = line.find('#').map(|start| &line[start..]);
+            comment.is_some_and(|comment| !after.lines().any(|it| it.ends_with(comment)))
+        };
         let mut trailing = self.toml.trailing().as_str().unwrap_or_default().to_owned();
-        for line in before
-            .lines()
-            .filter(|line| line.contains('#') && !after.lines().any(|it| it == *line))
-        {
+        for line in before.lines().filter(is_lost) {
             let mark = if line.trim_start().starts_with('#') {
                 ""
             } else {

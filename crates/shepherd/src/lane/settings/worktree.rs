@@ -13,12 +13,12 @@ use crate::base::error::Result;
 use crate::base::home::Home;
 use crate::lane::records::AllowedPaths;
 
-const SECTION: &str = "worktree";
-const CREATE: &str = "createCommand";
-const POST_CREATE: &str = "postCreateCommand";
-const TIMEOUT: &str = "commandTimeoutMs";
-const DISPOSABLE: &str = "disposable";
-const DEFAULT_TIMEOUT_MS: u32 = 300_000;
+pub(super) const SECTION: &str = "worktree";
+pub(super) const CREATE: &str = "createCommand";
+pub(super) const POST_CREATE: &str = "postCreateCommand";
+pub(super) const TIMEOUT: &str = "commandTimeoutMs";
+pub(super) const DISPOSABLE: &str = "disposable";
+pub(super) const DEFAULT_TIMEOUT_MS: u32 = 300_000;
 
 /// The settings in force: the user's, under any override for one repository.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -79,7 +79,7 @@ impl WorktreeSettings {
         })
     }
 
-    fn read(document: &Document, repository: Option<&Path>) -> Result<Self> {
+    pub(super) fn read(document: &Document, repository: Option<&Path>) -> Result<Self> {
         let mut settings = Self {
             schema: "shepherd.settings-worktree.v1",
             create_command: None,
@@ -127,18 +127,24 @@ impl WorktreeSettings {
         }
         if let Some(item) = get(section, DISPOSABLE) {
             let globs = strings(item).ok_or_else(|| wrong(DISPOSABLE, "a list of strings"))?;
-            let is_sound = |glob: &String| {
-                glob.contains(|c| !matches!(c, '/' | '.'))
-                    && AllowedPaths::new(std::slice::from_ref(glob)).is_ok()
-            };
-            if let Some(glob) = globs.iter().find(|it| !is_sound(it)) {
-                return Err(document.invalid(format!(
-                    "{DISPOSABLE} has {glob:?}; give globs for paths below the top level, with no negation"
-                )));
-            }
+            check_disposable(&globs).map_err(|it| document.invalid(it))?;
             self.disposable.extend(globs);
         }
         Ok(())
+    }
+}
+
+/// Says what is wrong with the first unsound glob.
+pub(crate) fn check_disposable(globs: &[String]) -> Result<(), String> {
+    let is_sound = |glob: &String| {
+        glob.contains(|c| !matches!(c, '/' | '.'))
+            && AllowedPaths::new(std::slice::from_ref(glob)).is_ok()
+    };
+    match globs.iter().find(|it| !is_sound(it)) {
+        Some(glob) => Err(format!(
+            "{DISPOSABLE} has {glob:?}; give globs for paths below the top level, with no negation"
+        )),
+        None => Ok(()),
     }
 }
 
@@ -160,7 +166,7 @@ fn reset(document: &mut Document) {
     }
 }
 
-fn strings(item: &Item) -> Option<Vec<String>> {
+pub(super) fn strings(item: &Item) -> Option<Vec<String>> {
     item.as_array()?
         .iter()
         .map(|it| Some(it.as_str()?.trim().to_owned()))

@@ -33,6 +33,8 @@ pub(crate) struct Watch {
     bookkeeping: BTreeSet<PathBuf>,
     /// So that a log which grows all day costs one question to Git.
     known_ignored: HashSet<PathBuf>,
+    /// What the last wait ended for.
+    news: News,
 }
 
 /// What a batch of events calls for.
@@ -41,6 +43,10 @@ struct News {
     has_any: bool,
     /// The lanes whose folders may be others now.
     reshaped: BTreeSet<PathBuf>,
+    /// The lanes whose files have changed.
+    touched: BTreeSet<PathBuf>,
+    /// Whether something changed that is no one lane's, such as a ref.
+    is_shared: bool,
 }
 
 impl Watch {
@@ -57,6 +63,7 @@ impl Watch {
             lanes: BTreeMap::new(),
             bookkeeping: BTreeSet::new(),
             known_ignored: HashSet::new(),
+            news: News::default(),
         };
         watch.survey(project, &BTreeSet::new());
         watch
@@ -74,9 +81,17 @@ impl Watch {
                 self.follow(&news.reshaped);
             }
             if news.has_any || start.elapsed() >= patience {
-                return Ok(news.has_any);
+                self.news = news;
+                return Ok(self.news.has_any);
             }
         }
+    }
+
+    /// The folders of the lanes that the last wait saw touched, and whether more may have changed.
+    pub fn take_news(&mut self) -> (BTreeSet<PathBuf>, bool) {
+        let mut news = std::mem::take(&mut self.news);
+        news.touched.append(&mut news.reshaped);
+        (news.touched, news.is_shared)
     }
 
     /// How many folders the kernel does not watch. A change in one of those shows late.
@@ -102,8 +117,10 @@ impl Watch {
             // Even an ignore file that ignores itself has its say.
             let is_rules = path.ends_with(".gitignore") || path.ends_with(".git");
             if is_rules || !ignored.contains(path) {
-                let lane = self.holder_of(path).filter(|_| *is_folder || is_rules);
-                news.reshape(lane.map(|it| it.0));
+                let lane = self.holder_of(path).map(|it| it.0);
+                news.touched.extend(lane.cloned());
+                news.is_shared |= lane.is_none();
+                news.reshape(lane.filter(|_| *is_folder || is_rules));
             }
         }
         // A folder of the same name could be judged otherwise.
@@ -134,7 +151,7 @@ impl Watch {
                 let lanes = self.lanes.iter().filter(|(_, all)| all.iter().any(is_its));
                 news.reshape(lanes.map(|(lane, _)| lane));
             }
-            _ => news.has_any = true,
+            _ => (news.has_any, news.is_shared) = (true, true),
         }
     }
 

@@ -1,7 +1,5 @@
 //! `shepherd status`
 
-mod activity;
-mod cells;
 mod details;
 mod footer;
 mod notes;
@@ -21,6 +19,7 @@ use crate::base::context::Context;
 use crate::base::error::Result;
 use crate::base::scheduler::{self, lock};
 use crate::forge::pr::lanes::{Proposal, look_up};
+use crate::front::{activity, cells};
 use crate::lane::project::Project;
 use crate::lane::status::{Board, Detail, LaneStatus, Only, Overview, Pulls, Report, Spelling};
 

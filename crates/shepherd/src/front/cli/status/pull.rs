@@ -1,8 +1,9 @@
 //! A lane's pull request, beneath its row and in its details.
 
 use crate::forge::pr::lanes::Proposal;
-use crate::front::cli::render::{self, BAD, GOOD, HEADING, NOTABLE, PLAIN, QUIET, paint};
-use crate::lane::status::{LanePull, PullChecks, PullReview, PullState, Relation};
+use crate::front::cells;
+use crate::front::cli::render::{self, HEADING, NOTABLE, PLAIN, QUIET, paint};
+use crate::lane::status::LanePull;
 
 pub(super) fn note(found: &LanePull) -> String {
     format!("  {} {}\n", paint(QUIET, "pr:"), summary(found))
@@ -32,32 +33,7 @@ pub(super) fn details(found: Option<&LanePull>, proposal: Option<Proposal>) -> S
     text
 }
 
-fn summary(LanePull { pull, relation, .. }: &LanePull) -> String {
-    let state = match pull.state {
-        PullState::Open if pull.draft => (PLAIN, "draft"),
-        PullState::Open => (PLAIN, "open"),
-        PullState::Merged => (GOOD, "merged"),
-        PullState::Closed => (NOTABLE, "closed"),
-    };
-    let checks = match pull.checks {
-        None => (BAD, "checks unknown"),
-        Some(PullChecks::None) => (QUIET, "no checks"),
-        Some(PullChecks::Pending) => (NOTABLE, "checks pending"),
-        Some(PullChecks::Passed) => (GOOD, "checks passed"),
-        Some(PullChecks::Failed) => (BAD, "checks failed"),
-    };
-    let review = match pull.review {
-        PullReview::None => (QUIET, "no review"),
-        PullReview::Required => (NOTABLE, "needs review"),
-        PullReview::Approved => (GOOD, "approved"),
-        PullReview::ChangesRequested => (BAD, "changes requested"),
-    };
-    let place = match relation {
-        Relation::Same => (PLAIN, "at the lane's head"),
-        Relation::Ahead => (NOTABLE, "ahead of the lane"),
-        Relation::Behind => (NOTABLE, "behind the lane"),
-        Relation::Apart => (NOTABLE, "not at the lane's head"),
-    };
-    let parts = [state, checks, review, place].map(|(style, text)| paint(style, text));
-    format!("#{} {}", pull.number, parts.join(", "))
+fn summary(found: &LanePull) -> String {
+    let parts = cells::pull(found).map(|(style, text)| paint(style, text));
+    format!("#{} {}", found.pull.number, parts.join(", "))
 }

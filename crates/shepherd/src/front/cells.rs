@@ -4,10 +4,10 @@ use anstyle::Style;
 use jiff::Timestamp;
 
 use crate::base::text::count;
-use crate::front::cli::render::{BAD, Cell, GOOD, NOTABLE, PLAIN, QUIET};
+use crate::front::palette::{BAD, Cell, GOOD, NOTABLE, PLAIN, QUIET};
 use crate::inspect::Change;
 use crate::lane::evidence::{Check, CheckState};
-use crate::lane::status::{Facts, Scope};
+use crate::lane::status::{Facts, LanePull, PullChecks, PullReview, PullState, Relation, Scope};
 
 fn cell(style: Style, text: &str) -> Cell {
     (style, text.to_owned())
@@ -41,7 +41,7 @@ pub(super) fn commits(facts: &Facts) -> Cell {
     }
 }
 
-pub(in crate::front::cli) fn check_state(state: CheckState) -> Cell {
+pub(super) fn check_state(state: CheckState) -> Cell {
     match state {
         CheckState::Passed => cell(GOOD, "passed"),
         CheckState::None => cell(QUIET, "none"),
@@ -108,4 +108,34 @@ pub(super) fn subject(facts: &Facts) -> Option<&str> {
         && !facts.is_base
         && facts.has_landed != Some(true);
     facts.recency.subject.as_deref().filter(|_| !is_borrowed)
+}
+
+/// Its state, its checks, its review, and where its head is.
+pub(super) fn pull(LanePull { pull, relation, .. }: &LanePull) -> [Cell; 4] {
+    let state = match pull.state {
+        PullState::Open if pull.draft => (PLAIN, "draft"),
+        PullState::Open => (PLAIN, "open"),
+        PullState::Merged => (GOOD, "merged"),
+        PullState::Closed => (NOTABLE, "closed"),
+    };
+    let checks = match pull.checks {
+        None => (BAD, "checks unknown"),
+        Some(PullChecks::None) => (QUIET, "no checks"),
+        Some(PullChecks::Pending) => (NOTABLE, "checks pending"),
+        Some(PullChecks::Passed) => (GOOD, "checks passed"),
+        Some(PullChecks::Failed) => (BAD, "checks failed"),
+    };
+    let review = match pull.review {
+        PullReview::None => (QUIET, "no review"),
+        PullReview::Required => (NOTABLE, "needs review"),
+        PullReview::Approved => (GOOD, "approved"),
+        PullReview::ChangesRequested => (BAD, "changes requested"),
+    };
+    let place = match relation {
+        Relation::Same => (PLAIN, "at the lane's head"),
+        Relation::Ahead => (NOTABLE, "ahead of the lane"),
+        Relation::Behind => (NOTABLE, "behind the lane"),
+        Relation::Apart => (NOTABLE, "not at the lane's head"),
+    };
+    [state, checks, review, place].map(|(style, text)| cell(style, text))
 }

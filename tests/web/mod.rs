@@ -1,0 +1,7 @@
+//! `shepherd ui`: its guards and forms over plain HTTP, and a few long journeys in Chromium.
+
+mod browser;
+mod forms;
+mod guards;
+mod journeys;
+pub mod server;
