@@ -88,11 +88,11 @@ impl File {
             (Sha256, Files),
             (Sha256, Reftable),
         ] {
-            let is_plain = (hash, refs) == (Sha1, Files);
-            let layouts = if is_plain || runs_every_kind() {
-                layouts
-            } else {
-                &layouts[..1]
+            let layouts = match (hash, refs) {
+                _ if runs_every_kind() => layouts,
+                (Sha1, Files) => layouts,
+                (Sha256, Reftable) => &layouts[..1],
+                (Sha1, Reftable) | (Sha256, Files) => &[],
             };
             let kinds = layouts.iter().map(|layout| variant(hash, refs, *layout));
             trials.extend(kinds.map(|kind| self.on_variant(kind, lane_check::check)));
