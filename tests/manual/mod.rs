@@ -1,5 +1,6 @@
 //! Keeps the README, the pages under `docs/` and the program's descriptions of itself true.
 
+mod examples;
 mod layers;
 mod pages;
 mod reference;

@@ -1,4 +1,4 @@
-//! The guide is one lane's whole life, played for real. The README shows a moment of it.
+//! A lane's whole life, played for real, of which the README shows a moment. And the README's claims.
 
 use gitfixture::{Fixture, Variant};
 use regex_lite::Regex;
@@ -18,18 +18,19 @@ fn mask(text: &str) -> String {
 
 gitfixture::needs_tmux! {
     #[test]
-    fn the_guide_and_the_picture_are_real_output() {
+    fn a_whole_life_and_its_picture_are_real_output() {
         let mut pasture = Pasture::new();
         let home = pasture.enter("{home}").path("{home}").display().to_string();
         let shell = with_shepherd_on_path(pasture.command("sh"));
-        let guide = transcript::play(&read("docs/guide.md"), shell, |it| it.replace(&home, "/srv"));
-        assert_current("docs/guide.md", &guide.page, mask);
+        let path = "tests/manual/whole-life.md";
+        let life = transcript::play("", &read(path), shell, |it| it.replace(&home, "/srv"));
+        assert_current(path, &life.page, mask);
 
-        let (command, board) = guide.turns.iter().find(|(it, _)| it == "shepherd status").unwrap();
+        let (command, board) = life.turns.iter().find(|(it, _)| it == "shepherd status").unwrap();
         let picture = anstyle_svg::Term::new().render_svg(&format!("$ {command}\n{board}"));
         assert_current("docs/board.svg", &picture, mask);
 
-        // Whatever the pages say, all three lanes have landed and are gone.
+        // Whatever the transcript says, all three lanes have landed and are gone.
         pasture.enter("{home}/shop");
         assert_eq!(pasture.read("src/cache.conf"), "size=64\n");
         assert_eq!(pasture.read("src/parser.conf"), "strict=yes\n");

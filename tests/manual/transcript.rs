@@ -14,8 +14,14 @@ pub struct Transcript {
     pub turns: Vec<(String, String)>,
 }
 
-/// A block that follows "as `PATH`:" is saved there. In a `console` block, commands start with `$ `.
-pub fn play(page: &str, mut shell: Command, tidy: impl Fn(&str) -> String) -> Transcript {
+/// The script `stage` runs first, unseen, and must succeed. A block that follows "as `PATH`:" is saved
+/// there. In a `console` block, commands start with `$ `.
+pub fn play(
+    stage: &str,
+    page: &str,
+    mut shell: Command,
+    tidy: impl Fn(&str) -> String,
+) -> Transcript {
     let blocks = Regex::new(r"(?s)(?:as `([^`]+)`:\n\n)?```(\w+)\n(.*?)```\n").unwrap();
     let prompts = Regex::new(r"(?m)^\$ ((?:.*\\\n)*.*)\n").unwrap();
     let commands_in = |block: &Captures<'_>| {
@@ -23,7 +29,8 @@ pub fn play(page: &str, mut shell: Command, tidy: impl Fn(&str) -> String) -> Tr
         Vec::from_iter(found.map(|it| it[1].to_owned()))
     };
 
-    let (mut script, mut commands) = ("exec 2>&1\n".to_owned(), Vec::new());
+    let mut script = format!("set -e\n{{ :\n{stage}\n}} >&2\nset +e\nexec 2>&1\n");
+    let mut commands = Vec::new();
     for block in blocks.captures_iter(page) {
         if let Some(path) = block.get(1) {
             script += &format!("cat >{} <<'END'\n{}END\n", path.as_str(), &block[3]);

@@ -108,10 +108,9 @@ mod tests {
         let commands = Regex::new(r"(?m)(?:^|^\$ |\$\()(shepherd [^)\n]*)").unwrap();
         let pages = crate::base::fs::children(&root.join("docs")).unwrap();
         let mut found = 0;
-        // The guide's commands are run for real.
         let pages = pages
             .iter()
-            .filter(|it| it.extension().is_some_and(|it| it == "md") && !it.ends_with("guide.md"));
+            .filter(|it| it.extension().is_some_and(|it| it == "md"));
         for page in pages.chain([&root.join("README.md")]) {
             let text = std::fs::read_to_string(page).unwrap().replace("\\\n", "");
             for block in blocks.find_iter(&text) {

@@ -1,0 +1,2 @@
+# The guide builds its own project.
+cd && rm -rf shop origin.git

@@ -1,0 +1,2 @@
+lane parser
+commit parser docs/usage.md 'Run it.' 'Explain usage'

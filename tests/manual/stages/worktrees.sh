@@ -1,0 +1,1 @@
+# The page needs only the project.
