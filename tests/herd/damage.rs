@@ -16,10 +16,12 @@ fn an_empty_database_is_named_and_its_advice_starts_a_new_herd() {
         .write(DATABASE, "")
         .write(&log, "what may still be rescued");
 
-    let ran = refused(pasture.herd(&["list"]), "herd.db: is empty");
+    let ran = refused(pasture.herd(&["list"]), "is empty");
+    let error = ran.error();
+    assert!(error["path"].as_str().unwrap().ends_with("herd.db"));
     assert_eq!(pasture.read(&log), "what may still be rescued");
 
-    let advice = &ran.stderr[ran.stderr.find("rm ").unwrap()..];
+    let advice = error["command"].as_str().unwrap();
     assert_eq!(run(pasture.command("sh").args(["-c", advice])).code, 0);
     assert_eq!(pasture.parent(&["list"])["agents"], json!([]));
 }

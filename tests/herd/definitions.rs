@@ -160,9 +160,9 @@ needs_tmux!(
         let mut pasture = Pasture::new();
         pasture.write(PROJECT, PLAIN);
         let digest = text(&scout(&pasture, &[])["digest"]);
-        refused(
-            pasture.herd(&["spawn", "scout"]),
-            &format!("try: shepherd herd approve --digest {digest} -- scout"),
+        assert_eq!(
+            refused(pasture.herd(&["spawn", "scout"]), "has not approved").error()["command"],
+            format!("shepherd herd approve --digest {digest} -- scout"),
         );
         refused(
             pasture.herd(&["approve", "scout", "--digest", "0"]),

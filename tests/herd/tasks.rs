@@ -375,10 +375,8 @@ fn a_newer_or_damaged_database_is_refused_and_left_alone() {
         "rubbish ".repeat(999),
     );
     pasture.write(file, &rubbish);
-    refused(
-        pasture.herd(&["list"]),
-        "herd.db: cannot use the herd's database",
-    );
+    let ran = refused(pasture.herd(&["list"]), "cannot use the herd's database");
+    assert!(text(&ran.error()["path"]).ends_with("herd.db"));
     assert_eq!(pasture.read(file), rubbish);
 }
 

@@ -35,7 +35,7 @@ fn too_little_memory_is_an_error_and_never_a_clean_lane() {
                 crate::support::Ran::from(ran).json()["lanes"][1]["dirty"],
                 false
             ),
-            Some(1) if stderr.contains("error: ") => {
+            Some(1) if stderr.contains("error: ") || stderr.contains("shepherd.error.v1") => {
                 errors += usize::from(stderr.contains("ulimit -v"))
             }
             _ => panic!("with {limit} KiB: {ran:?}"),

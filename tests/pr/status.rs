@@ -352,8 +352,7 @@ needs_gh!(
         );
         hub.enter("{main}");
         assert!(
-            status(&hub, &[])
-                .stderr
+            (status(&hub, &[]).error()["message"].as_str().unwrap())
                 .contains("gh failed: no pull requests found for branch \"main\"")
         );
         assert_eq!(status(&hub, &["7", "--repo=-x/$(y)"]).code, 2);

@@ -42,6 +42,13 @@ impl Ran {
         );
     }
 
+    /// The object that a command writes to stderr when it fails under `--json`.
+    #[track_caller]
+    pub fn error(&self) -> Value {
+        let line = self.stderr.lines().last().unwrap_or_default();
+        validated(serde_json::from_str(line).unwrap_or_else(|error| panic!("{error}: {self:?}")))
+    }
+
     pub fn json(&self) -> Value {
         validated(
             serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:?}")),
