@@ -95,17 +95,14 @@ impl Included {
 
 /// Whole or not at all. `std::fs::copy` makes a reflink where the filesystem has those.
 fn copy_file(from: &Path, source: &Metadata, to: &Path) -> io::Result<()> {
-    let copy = |draft: &Path| {
-        std::fs::copy(from, draft)?;
-        // A newer time would make a stale build output look current.
-        File::open(draft)?.set_modified(source.modified()?)
-    };
-    let folder = to.parent().unwrap_or(to);
-    let drafts = tempfile::tempdir_in(folder)?;
-    let draft = drafts.path().join("draft");
-    copy(&draft)?;
-    // Unlike a rename, a link fails if the name is taken.
-    std::fs::hard_link(draft, to)
+    // Only a name is taken, since macOS makes no clone over a file that exists.
+    let name =
+        (tempfile::Builder::new().rand_bytes(16)).make_in(to.parent().unwrap_or(to), |_| Ok(()));
+    let draft = name?.into_temp_path();
+    std::fs::copy(from, &draft)?;
+    // A newer time would make a stale build output look current.
+    File::open(&draft)?.set_modified(source.modified()?)?;
+    Ok(draft.persist_noclobber(to)?)
 }
 
 /// Git would take stray white space and a lone CR for a part of a pattern.
