@@ -104,6 +104,33 @@ fn a_new_lane_gets_its_scope_and_its_parent_and_no_earlier_namesakes() {
 }
 
 #[test]
+fn a_landed_parent_can_go_once_its_child_has_restacked() {
+    let mut fixture = Fixture::new(Variant::default());
+    fixture.commit("parent.txt", "1").enter("{main}");
+    let child = report(&fixture, "worktree add child --from lane/demo.1");
+    fixture
+        .enter(child["worktree"].as_str().unwrap())
+        .commit("child.txt", "1")
+        .enter("{main}");
+    sh(
+        &mut fixture,
+        "git merge -q --squash lane/demo.1; git commit -qm squashed",
+    );
+    assert_eq!(row(&fixture, "lane/demo.1")["next"], json!(null));
+
+    let restack = row(&fixture, "child")["next"].take();
+    sh(&mut fixture, restack.as_str().unwrap());
+    let next = row(&fixture, "lane/demo.1")["next"].to_string();
+    assert!(next.contains("worktree remove"), "{next}");
+    report(&fixture, "worktree remove lane/demo.1");
+    let now = row(&fixture, "child");
+    assert_eq!(now["base_ref"], "refs/heads/main");
+    assert!(now["next"].to_string().contains("verify"), "{now}");
+    let board = shepherd(&fixture, &["status", "--only", "landed"]).stdout;
+    assert!(board.contains("no lane is in that state"), "{board}");
+}
+
+#[test]
 fn ignored_files_are_copied_before_the_hook_and_each_lane_has_a_port() {
     let mut fixture = Fixture::new(Variant::default());
     let rules =

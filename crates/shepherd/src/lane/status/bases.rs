@@ -17,6 +17,32 @@ impl Board<'_> {
         }
     }
 
+    pub fn is_base_of_others(&self, lane: &Lane) -> bool {
+        let names_it = |other: &Lane, field| {
+            other.field(field).is_some_and(|name| {
+                let look_up = || self.project.base(Some(name));
+                let base = self.bases.get(Some(name.to_owned()), look_up);
+                base.is_ok_and(|it| lane.own_branch() == Some(&it.own.name))
+            })
+        };
+        let mut others = (self.project.lanes.iter()).filter(|it| it.path() != lane.path());
+        others.any(|it| {
+            names_it(it, Field::Target) || (names_it(it, Field::BaseRef) && !self.has_moved_on(it))
+        })
+    }
+
+    /// Whether the lane would lose nothing if the branch that its ledger names as base were deleted.
+    /// The default branch would take that place, and a lane that has yet to restack needs the reflog.
+    fn has_moved_on(&self, lane: &Lane) -> bool {
+        let names = [lane.field(Field::BaseRef), None].map(|it| self.base_named(it));
+        let ([Ok(named), Ok(default)], Ok(base)) = (names, self.base_of(lane)) else {
+            return false;
+        };
+        base.own.name != named.own.name
+            && base.own.name == default.own.name
+            && self.parents(lane).is_ok_and(|it| it.is_empty())
+    }
+
     pub(super) fn base_of(&self, lane: &Lane) -> Result<Base> {
         self.base_within(lane, self.project.lanes.len())
     }

@@ -27,7 +27,7 @@ pub(crate) struct Facts {
     pub is_base: bool,
     /// Whether its branch is one that lanes land in, where nobody should be told to commit.
     pub is_shared_branch: bool,
-    /// Whether another lane's ledger names its branch as base or target.
+    /// Whether another lane's ledger names its branch as target, or as a base that is still needed.
     pub is_base_of_others: bool,
     pub base: Option<Tip>,
     pub history: Option<History>,

@@ -37,7 +37,7 @@ pub(crate) struct Board<'a> {
     memory: Option<Memory>,
     /// Replaces every lane's own base.
     base: Option<Base>,
-    bases: Memo<Option<String>, Result<Base>>,
+    pub(super) bases: Memo<Option<String>, Result<Base>>,
     configs: Memo<Tip, Result<Arc<ProjectConfig>>>,
     pub(super) stacks: Stacks,
     pub(super) pulls: Pulls,
@@ -304,16 +304,6 @@ impl<'a> Board<'a> {
         let default = self.bases.get(None, || self.project.base(None));
         default.is_ok_and(|it| lane.own_branch() == Some(&it.own.name))
             || lane.own_branch().is_some_and(Branches::is_usual_default)
-    }
-
-    pub fn is_base_of_others(&self, lane: &Lane) -> bool {
-        let others = (self.project.lanes.iter()).filter(|it| it.path() != lane.path());
-        let names =
-            others.flat_map(|it| [Field::BaseRef, Field::Target].map(|name| it.field(name)));
-        names.flatten().any(|name| {
-            let base = (self.bases).get(Some(name.to_owned()), || self.project.base(Some(name)));
-            base.is_ok_and(|it| lane.own_branch() == Some(&it.own.name))
-        })
     }
 
     pub(super) fn pushed(&self, lane: &Lane) -> Option<Tip> {

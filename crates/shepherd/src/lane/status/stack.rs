@@ -32,7 +32,7 @@ pub(crate) struct Stack {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Parent {
-    /// `None` if the branch has been deleted.
+    /// `None` if its lane has been removed.
     pub branch: Option<FullRef>,
     /// The newest of its commits that the lane has.
     pub commit: ObjectId,
@@ -149,7 +149,7 @@ impl Board<'_> {
         }
     }
 
-    fn parents(&self, lane: &Lane) -> Result<Vec<Parent>> {
+    pub(super) fn parents(&self, lane: &Lane) -> Result<Vec<Parent>> {
         self.stacks.parents.get(lane.path().to_owned(), || {
             let (Some(head), Ok(base)) = (self.tip_of(lane), self.base_of(lane)) else {
                 return Ok(Vec::new());

@@ -335,7 +335,7 @@ fn parent_rewritten(parent: &Parent) -> Diagnostic {
     let name = parent
         .branch
         .as_ref()
-        .map_or("a deleted branch", |it| it.short());
+        .map_or("a former lane", |it| it.short());
     let fate = match parent.state {
         ParentState::Squashed(_) => "has landed as other commits",
         _ => "has since been rewritten",

@@ -60,7 +60,7 @@ pub(super) fn render(shown: &[LaneStatus], all: &[LaneStatus], view: View<'_>) -
 
     let mut text = summary(all, view.width);
     if rows.is_empty() {
-        return text;
+        return text + &paint(QUIET, "no lane is in that state") + "\n";
     }
     text += &layout.line(&headings, subject_room.map(|_| "SUBJECT"));
     let mut given = HashMap::new();
