@@ -72,7 +72,11 @@ fn settings_keep_the_files_comments_and_other_peoples_changes() {
         here(&[("no_post_create", "yes"), ("post_create", "x")]),
         422
     );
+    let unticked = revision(&ui, "repository");
     assert_eq!(here(&[("no_post_create", "yes"), ("disposable", "d")]), 303);
+    let stale = save("repository", &unticked, &[("disposable", "d")]).into_body();
+    assert_eq!(stale.matches("The file now has").count(), 1);
+    assert!(stale.contains("(run none here)"));
     assert_eq!(in_force(), json!([null, 120_000, ["a", "c", "d"]]));
     assert_eq!(here(&[("timeout", "5000")]), 303);
     assert_eq!(in_force(), json!(["one\ntwo", 5000, ["a", "c"]]));
@@ -131,6 +135,8 @@ fn a_failed_hook_and_a_lost_repository_say_what_happened() {
         ui.job("/lane/verify", &[("name", "main")])
             .contains("requires no check")
     );
+    let unchecked = ui.page_with("/lane?name=lane/hooked", "class=\"facts\"");
+    assert!(!unchecked.contains("primary\">Run checks"));
     assert_eq!(ui.post("/land", &[("lane", "nobody")]).status(), 404);
 
     let [git, aside] = ["{main}/.git", "{main}/aside"].map(|it| fixture.path(it));

@@ -37,11 +37,13 @@ needs_chromium! {
         page.see("#map li", "Overlap in src/cart.js\nlane/discounts, lane/search");
         page.review("board");
         if std::env::var_os("BLESS").is_some() {
+            // The fixture's folder has a new name in each run.
+            let repos = json!(shop.path("{repos}"));
+            page.eval(&format!("all('.next code').forEach((it) => it.textContent = it.textContent.replace({repos}, '~/code'))"));
             page.save_screenshot(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/ui.png"), "light");
         }
         page.click(&format!("{} .copy", row("discounts")));
-        let next = &shepherd(&shop, &["status", "lane/discounts", "--json"]).json()["lanes"][0]["next"];
-        page.expect(CLIPBOARD, next.clone());
+        page.expect(CLIPBOARD, "shepherd land lane/discounts | sh".into());
 
         // Filters are in the URL.
         page.click("[name=only][value=ready] + span");
@@ -176,8 +178,11 @@ needs_chromium! {
 
         // The log shows while the check runs, and stopping ends the check's children.
         shop.write("{home}/hold", "");
+        page.see(".primary", "Run checks");
         page.click("=Run checks");
         page.see("#job-log", "running <b>2</b> tests");
+        let shows_the_job = |path| ui.get(path).body().contains("Checking lane");
+        assert_eq!(["/new", "/settings"].map(shows_the_job), [true, false]);
         page.reload();
         page.review("checks-running");
         let held = pid_in(&shop.path("{home}/held"));

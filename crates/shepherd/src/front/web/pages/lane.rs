@@ -17,7 +17,7 @@ use crate::front::web::jobs::SHOWN_LOG;
 use crate::front::web::view::{plain_log, url};
 use crate::front::web::visit::Visit;
 use crate::git::Range;
-use crate::lane::evidence::Check;
+use crate::lane::evidence::{Check, CheckState};
 use crate::lane::status::Facts;
 
 const MAX_COMMITS: usize = 250;
@@ -44,6 +44,7 @@ pub fn show(visit: &Visit) -> Result<Response> {
         base => facts.and_then(|it| it.base.as_ref()).map(|it| it.name.short()),
         allowed => Serde(row.lane.record.as_ref().map(|it| &it.ledger.allowed_paths)),
         is_ready => row.status.as_ref().is_some_and(|it| it.readiness.is_ready),
+        has_checks_to_run => facts.is_some_and(has_checks_to_run),
         view => fields.get("view"),
         opened => fields.get("log"),
         since => fields.get("since"),
@@ -53,6 +54,11 @@ pub fn show(visit: &Visit) -> Result<Response> {
         job => visit.site.jobs.of(&page(name, tab)),
     };
     visit.render("lane.html", values)
+}
+
+fn has_checks_to_run(facts: &Facts) -> bool {
+    let is_due = |it: &Check| it.required && it.state != CheckState::Passed;
+    facts.is_integrated() != Some(true) && facts.evidence.checks.iter().any(is_due)
 }
 
 /// Newest first.

@@ -113,7 +113,7 @@ impl<'a> Known<'a> {
             obstacles: status.diagnostics(),
             notices: status.notices(),
             // A browser has no folder that a path could be relative to.
-            next: status.next(Spelling::Absolute),
+            next: status.next_to_type(Spelling::Absolute),
         }
     }
 }
