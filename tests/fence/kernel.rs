@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 
-use gitfixture::{Fixture, Step, Variant, needs_root, needs_user_namespaces};
+use gitfixture::{Fixture, Refs, Step, Variant, needs_root, needs_user_namespaces};
 use rstest::rstest;
 use rustix::process::Signal;
 
@@ -20,7 +20,7 @@ const SET_UP: &str = r#"
     git push -q origin main; echo newer >>src/lib.txt; git commit -qam newer
     git switch -qc side; echo side >side.txt; git add .; git commit -qm side; git switch -q main"#;
 
-const STRAYS: [&str; 14] = [
+const STRAYS: [&str; 15] = [
     "echo x >>{main}/a.txt",
     "echo x >{main}/new.txt",
     "chmod 600 {main}/a.txt",
@@ -28,6 +28,7 @@ const STRAYS: [&str; 14] = [
     "git -C {main} switch -c moved",
     "git -C {main} rm --cached a.txt",
     "git -C {main} commit --allow-empty -m stray",
+    "git -C {main} rebase side",
     "git -C {lane} switch --detach",
     "git -C {lane} rm --cached a.txt",
     "git config core.bare true",
@@ -42,7 +43,8 @@ const WORK: &str = r#"
     git rebase -q main; git cherry-pick side; git reset -q --hard HEAD^; git merge -q --no-edit side
     echo 2 >x.txt; git stash -q; git stash pop -q; git commit -qam again
     git branch spare; git pack-refs --all; git update-ref -d refs/heads/spare
-    git fetch -q; git push -q origin HEAD
+    git fetch -q; git push -q origin HEAD^:refs/heads/inner; git push -q; git gc -q
+    test "$(git rev-parse origin/inner)" = "$(git rev-parse HEAD)"
     touch ~/cache "$TMPDIR/scratch"; echo note >>{main}/.shepherd/runs/r/lanes/inner/plan.md
     "$SHEPHERD" verify --json -- true >~/verified"#;
 
@@ -73,6 +75,7 @@ needs_root!(
             STRAYS.map(|it| format!("if ({it}) 2>/dev/null; then echo 'allowed: {it}'; fi"));
         let ran = fenced(&world, "inner", &attempts.join("\n"));
         assert!(ran.code == 0 && !ran.stdout.contains("allowed"), "{ran:?}");
+        assert!(!world.fixture.path("{main}/.git/rebase-merge").exists());
 
         let ran = fenced(&world, "inner", WORK);
         assert_eq!((ran.code, ran.stderr.as_str()), (0, ""), "{ran:?}");
@@ -147,6 +150,35 @@ needs_user_namespaces!(
                     .is_ok_and(|it| it == namespace)
             })
         });
+    }
+
+    #[test]
+    fn it_keeps_the_users_push_default_and_a_rebase_in_the_main_checkout() {
+        let mut fixture = Fixture::new(Variant::default());
+        fixture.config("push.default", "nothing");
+        sh(
+            &fixture,
+            "git -C {main} -c sequence.editor='echo break >' rebase -qi --root",
+        );
+        let ran = sh(
+            &fixture,
+            r#""$0" fence -- sh -c 'git -C {main} rebase --quit; git config push.default'"#,
+        );
+        assert_eq!(ran.stdout, "nothing\n");
+        assert!(fixture.path("{main}/.git/rebase-merge/onto").exists());
+    }
+
+    #[test]
+    fn it_warns_that_reftable_leaves_a_head_open() {
+        let fixture = Fixture::new(Variant {
+            refs: Refs::Reftable,
+            ..Variant::default()
+        });
+        let ran = sh(
+            &fixture,
+            r#""$0" fence -- git commit -q --allow-empty -m x"#,
+        );
+        assert!(ran.stderr.contains("main checkout's HEAD"), "{ran:?}");
     }
 
     #[test]

@@ -57,6 +57,11 @@ impl Store {
         Ok(!matching(self.query("config"), r"^merge\.(default|renormalize)$")?.is_empty())
     }
 
+    /// Whether the user has chosen what a plain `git push` sends.
+    pub fn has_push_default(&self) -> Result<bool> {
+        Ok(!matching(self.query("config"), r"^push\.default$")?.is_empty())
+    }
+
     pub fn has_remote(&self) -> Result<bool> {
         Ok(!matching(self.query("config"), r"^remote\..*\.url$")?.is_empty())
     }

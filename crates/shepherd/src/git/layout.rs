@@ -11,16 +11,9 @@ use crate::base::refname::FullRef;
 /// What every worktree takes its behaviour from, in the common directory.
 const SHARED: [&str; 3] = ["config", "hooks", "info"];
 /// The main worktree's own state, which lies among the shared files.
-const OF_MAIN: [&str; 8] = [
-    "HEAD",
-    "index",
-    "logs/HEAD",
-    "config.worktree",
-    "modules",
-    "rebase-apply",
-    "rebase-merge",
-    "sequencer",
-];
+const OF_MAIN: [&str; 5] = ["HEAD", "index", "logs/HEAD", "config.worktree", "modules"];
+/// Where Git keeps the state of an unfinished operation.
+const OPERATIONS: [&str; 3] = ["rebase-apply", "rebase-merge", "sequencer"];
 const LINKED: &str = "worktrees";
 
 /// All paths are canonical.
@@ -88,6 +81,12 @@ impl Layout {
         let names = SHARED.into_iter().chain([LINKED]).chain(of_main);
         let paths = names.map(|it| self.common_dir.join(it));
         paths.map(|it| it.canonicalize().unwrap_or(it)).collect()
+    }
+
+    /// The state of what the main worktree is in the middle of now, if this is another worktree.
+    pub fn operations_of_main(&self) -> Vec<PathBuf> {
+        let paths = OPERATIONS.into_iter().map(|it| self.common_dir.join(it));
+        paths.filter(|it| self.is_linked() && it.exists()).collect()
     }
 
     /// The folders in which Git replaces that state, or adds to it.

@@ -15,12 +15,25 @@ use crate::base::{fs, home};
 use crate::git::{LOCATION_ENV, Layout};
 use crate::lane::project::{Lane, Project};
 
+/// Keeps Git's housekeeping away from what is read-only: other worktrees' state, and `info/refs`.
+const MAINTENANCE: [&str; 5] = [
+    "maintenance.auto=false",
+    "gc.reflogExpire=never",
+    "gc.reflogExpireUnreachable=never",
+    "gc.worktreePruneExpire=never",
+    "repack.updateServerInfo=false",
+];
+const REFTABLE_GAP: &str = "with reftable, the fence cannot keep the main checkout's HEAD from being moved; its files and index are covered";
+
 /// The fence around one lane.
 pub(crate) struct Fence {
     context: Context,
     rules: FenceRules,
     /// Where the command starts.
     folder: PathBuf,
+    git_settings: (OsString, OsString),
+    /// What this fence leaves open, though others do not.
+    pub gap: Option<&'static str>,
 }
 
 impl Fence {
@@ -36,7 +49,11 @@ impl Fence {
             project.open_lane(lane)?;
             return Err(Error::new(Code::NotAWorktree, "has no checkout to fence").at(lane.path()));
         };
+        let has_main = project.lanes.iter().any(|it| it.is_main);
+        let is_head_shared = has_main && layout.is_linked() && !layout.has_readable_head();
         Ok(Self {
+            gap: is_head_shared.then_some(REFTABLE_GAP),
+            git_settings: git_settings(project)?,
             context: project.context().clone(),
             rules: rules(project, lane, layout)?,
             folder: folder.to_owned(),
@@ -52,7 +69,7 @@ impl Fence {
     pub fn enter(self, command: &[String]) -> Result<std::convert::Infallible> {
         let mut launch = process::user_launch(&self.context, command, &self.folder)?;
         (launch.env).retain(|(name, _)| !LOCATION_ENV.iter().any(|it| name == it));
-        launch.env.push(without_maintenance(&self.context));
+        launch.env.push(self.git_settings);
         let cancel = self.context.cancel();
         cancel.check()?;
         Err(refusal(launch.become_fenced(&self.rules, cancel), command))
@@ -79,6 +96,8 @@ fn rules(project: &Project, lane: &Lane, layout: Layout) -> Result<FenceRules> {
     let hooks = project.store.shared_core_settings()?.hooks_path;
     let hooks = hooks.filter(|it| it.is_absolute() && it.is_dir());
     fixed.extend(hooks.map(|it| fs::canonical(&it)).transpose()?);
+    // One that starts later stays writable, or a stray rebase could not clear up after its failure.
+    fixed.extend(layout.operations_of_main());
     // Only what exists can be made read-only.
     let _ = std::fs::create_dir(layout.hooks_folder());
 
@@ -91,12 +110,15 @@ fn rules(project: &Project, lane: &Lane, layout: Layout) -> Result<FenceRules> {
     })
 }
 
-/// Git's automatic `gc` rewrites every worktree's reflog, so in a fence it would fail after each commit.
-fn without_maintenance(context: &Context) -> (OsString, OsString) {
-    const SETTINGS: &str = "GIT_CONFIG_PARAMETERS";
-    let before = context.variable_text(SETTINGS).map(|it| it + " ");
-    let settings = before.unwrap_or_default() + "'maintenance.auto=false'";
-    (SETTINGS.into(), settings.into())
+/// The variable that gives the command's Git its settings, after any that the caller has there.
+fn git_settings(project: &Project) -> Result<(OsString, OsString)> {
+    const VARIABLE: &str = "GIT_CONFIG_PARAMETERS";
+    // No upstream can be recorded, and Git's default would refuse every plain push for lack of one.
+    let push = (!project.store.has_push_default()?).then_some("push.default=current");
+    let ours = MAINTENANCE.into_iter().chain(push);
+    let before = project.context().variable_text(VARIABLE);
+    let all = Vec::from_iter(before.into_iter().chain(ours.map(|it| format!("'{it}'"))));
+    Ok((VARIABLE.into(), all.join(" ").into()))
 }
 
 /// Whether this machine can fence, tried on a scratch folder.

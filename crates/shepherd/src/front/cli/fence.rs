@@ -1,7 +1,7 @@
 //! `shepherd fence`
 
-use super::Passed;
 use super::common::current_folder;
+use super::{Passed, output, render};
 use crate::actions::fence::Fence;
 use crate::base::context::Context;
 use crate::base::error::Result;
@@ -30,5 +30,9 @@ pub(super) struct Args {
 
 pub(super) fn run(context: &Context, args: Args) -> Result<Passed> {
     let project = Project::open(context, &current_folder()?)?;
-    match Fence::of(&project, args.lane.as_deref())?.enter(&args.command)? {}
+    let fence = Fence::of(&project, args.lane.as_deref())?;
+    if let Some(gap) = fence.gap {
+        output::note(&render::caution(gap));
+    }
+    match fence.enter(&args.command)? {}
 }
