@@ -71,10 +71,16 @@ needs_peers!(
             pasture.path("{main}").display()
         );
         pasture.write("{home}/work.sh", &stray);
+        let check = "[[check]]\nname = 'test'\ncommand = ['sh', '-c', 'grep \"$WORD\" mine.txt && test $WORD']";
+        pasture
+            .enter("{main}")
+            .commit(".shepherd/config.toml", check)
+            .enter("{lane}");
         let script = json!({ "You have new messages": [
             ["mcp__shepherd__shepherd_inbox", {}],
             work,
-            ["mcp__shepherd__verify", { "command": ["sh", "-c", "grep \"$WORD\" mine.txt && test $WORD"] }],
+            ["mcp__shepherd__verify", { "command": ["touch", "{home}/unapproved"] }],
+            ["mcp__shepherd__verify", {}],
             ["mcp__shepherd__shepherd_done", { "taskId": "{task}", "summary": "Done" }],
         ] });
         let told = converse(
@@ -87,6 +93,7 @@ needs_peers!(
         );
         assert!(told.contains("a.txt: Read-only file system"));
         assert_eq!(pasture.read("{main}/a.txt"), "alpha\n");
+        assert!(!pasture.path("{home}/unapproved").exists());
         let settled: Value = serde_json::from_str(&pasture.read("{home}/settled")).unwrap();
         let seen = &settled["tasks"][0]["observation"];
         assert_eq!(

@@ -146,6 +146,30 @@ fn a_long_patch_comes_in_pages() {
 }
 
 #[test]
+fn without_approvals_only_the_required_checks_run() {
+    let mut pasture = Pasture::new();
+    let config = "[[check]]\nname = 'test'\ncommand = ['echo', 'required']";
+    pasture
+        .enter("{main}")
+        .commit(".shepherd/config.toml", config)
+        .enter("{lane}");
+    let mut client = Client::start_with(pasture.command(SHEPHERD), &["--required-checks-only"]);
+    for wider in [
+        json!({ "command": ["true"] }),
+        json!({ "root": "." }),
+        json!({ "lane": "main" }),
+    ] {
+        assert!(client.refusal("verify", wider).contains("unknown field"));
+    }
+    for allowed in [json!({}), json!({ "name": "test" })] {
+        assert_eq!(
+            finished(&mut client, "verify", &allowed)["output"],
+            "required\n"
+        );
+    }
+}
+
+#[test]
 fn an_agent_without_a_shell_cannot_run_a_check() {
     let mut server = Pasture::new().command(SHEPHERD);
     server.current_dir("/").env("SHEPHERD_TOOLS", "Read,Grep");

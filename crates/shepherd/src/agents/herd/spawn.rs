@@ -72,7 +72,9 @@ impl Herd {
         let folder = folder_for(&self.context, request, here, &mut warnings)?;
         let recruit = Recruit::new(&self.context, definition, request, &folder)?;
         if recruit.is_fenced {
-            Fence::of(&Project::open(&self.context, &folder)?, None)?.try_out()?;
+            let fence = Fence::of(&Project::open(&self.context, &folder)?, None)?;
+            fence.try_out()?;
+            warnings.extend(fence.gap.map(str::to_owned));
         }
         let (id, placement) = (&recruit.id, request.placement.unwrap_or_default());
         let shepherd =
@@ -142,9 +144,11 @@ impl Herd {
         let words = match &definition.runner {
             Runner::Command(words) => words.clone(),
             Runner::Host(host) => {
+                // The server runs outside the host's sandbox, and its tools need no approval.
+                let args = ["mcp", "--required-checks-only"];
                 // Some hosts give their MCP servers none of their own environment.
                 let mut server =
-                    json!({ "command": display_path(shepherd), "args": ["mcp"], "env": identity });
+                    json!({ "command": display_path(shepherd), "args": args, "env": identity });
                 match (host, &tools) {
                     (Host::Codex, _) => command_line::open_up_for_codex(&mut server, &self.context),
                     (_, Some(tools)) => server["env"][TOOLS] = json!(tools),

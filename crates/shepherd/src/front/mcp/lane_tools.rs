@@ -22,7 +22,7 @@ const LISTED_FILES: usize = 40;
 /// So that even beside a long report, each page gets further.
 const LEAST_ROOM: usize = 2_000;
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Verify {
     /// Any folder of the project; by default, the current one
@@ -34,6 +34,14 @@ struct Verify {
     /// The program and its arguments, run with no shell; by default, the one that the project gives
     #[serde(default)]
     command: Vec<String>,
+}
+
+// It has no `root`, since an agent could make a project that requires any command.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct VerifyRequired {
+    /// The name of one required check; by default, all
+    name: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -67,12 +75,19 @@ struct Diff {
     offset: usize,
 }
 
-pub(super) fn offered(has_shell: bool) -> Vec<Tool> {
-    let verify = Tool::new(
-        "verify",
-        "Runs a check in a lane, and keeps a receipt bound to the lane's content. With no name and no command, runs all that the project requires. Call it after your last edit.",
-        verify,
-    );
+pub(super) fn offered(has_shell: bool, required_checks_only: bool) -> Vec<Tool> {
+    let verify = match required_checks_only {
+        true => Tool::new(
+            "verify",
+            "Runs the project's required checks in your lane, and keeps receipts bound to the lane's content. Call it after your last edit. For any other check, run `shepherd verify -- COMMAND` in your shell.",
+            verify_required,
+        ),
+        false => Tool::new(
+            "verify",
+            "Runs a check in a lane, and keeps a receipt bound to the lane's content. With no name and no command, runs all that the project requires. Call it after your last edit.",
+            verify,
+        ),
+    };
     let snapshot = Tool::new(
         "snapshot",
         "Saves all that exists only in a lane, outside the repository, and gives the snapshot's id. Call it before anything that could discard work.",
@@ -88,6 +103,14 @@ pub(super) fn offered(has_shell: bool) -> Vec<Tool> {
         .into_iter()
         .chain([diff.read_only(), snapshot]);
     tools.map(|it| it.unordered().resumable()).collect()
+}
+
+fn verify_required(call: &mut Call, VerifyRequired { name }: VerifyRequired) -> Result<Value> {
+    let request = Verify {
+        name,
+        ..Verify::default()
+    };
+    verify(call, request)
 }
 
 fn verify(call: &mut Call, request: Verify) -> Result<Value> {

@@ -40,7 +40,12 @@ struct Server {
 }
 
 /// Serves until the client leaves or a signal comes.
-pub(crate) fn serve(context: &Context, here: PathBuf, patience: Duration) -> Result<()> {
+pub(crate) fn serve(
+    context: &Context,
+    here: PathBuf,
+    patience: Duration,
+    required_checks_only: bool,
+) -> Result<()> {
     let (context, unfinished) = (&context.keeping_input(), Unfinished::default());
     let failed = |error: &dyn std::error::Error| {
         Error::new(Code::Io, format!("the MCP server failed: {error}"))
@@ -48,7 +53,7 @@ pub(crate) fn serve(context: &Context, here: PathBuf, patience: Duration) -> Res
     let address = Address::locate(context, &here)?;
     let follower = notifications::Follower::new(context, &address);
     let server = Server {
-        tools: tools::offered(context, address.is_parent())
+        tools: tools::offered(context, address.is_parent(), required_checks_only)
             .into_iter()
             .map(Arc::new)
             .collect(),

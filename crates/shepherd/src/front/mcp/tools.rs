@@ -81,9 +81,9 @@ struct Status {
     timeout: Option<std::num::NonZero<u64>>,
 }
 
-pub(super) fn offered(context: &Context, is_parent: bool) -> Vec<Tool> {
+pub(super) fn offered(context: &Context, is_parent: bool, required_checks_only: bool) -> Vec<Tool> {
     let own = if is_parent { for_parent() } else { for_child() };
-    let on_lanes = lane_tools::offered(has_shell(context));
+    let on_lanes = lane_tools::offered(has_shell(context), required_checks_only);
     own.into_iter().chain(for_both()).chain(on_lanes).collect()
 }
 

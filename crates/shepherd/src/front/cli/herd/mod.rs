@@ -122,10 +122,14 @@ pub(super) struct McpArgs {
     /// Answer "still running" after this long; it must be less than the host's tool timeout
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds, default_value = "45")]
     patience: Duration,
+    /// Let `verify` run only the project's required checks, in this lane; for a host that asks no approval
+    #[arg(long)]
+    required_checks_only: bool,
 }
 
 pub(super) fn serve(context: &Context, args: McpArgs) -> Result<Passed> {
-    crate::front::mcp::serve(context, current_folder()?, args.patience).map(|()| true)
+    let here = current_folder()?;
+    crate::front::mcp::serve(context, here, args.patience, args.required_checks_only).map(|()| true)
 }
 
 struct Front {
