@@ -169,6 +169,16 @@ needs_user_namespaces!(
     }
 
     #[test]
+    fn it_covers_a_hooks_folder_in_the_home() {
+        let mut fixture = Fixture::new(Variant::default());
+        fixture
+            .write("{home}/hooks/README", "")
+            .config("core.hooksPath", "~/hooks");
+        let ran = sh(&fixture, r#"! "$0" fence -- touch ~/hooks/pre-commit"#);
+        assert!(ran.stderr.contains("Read-only file system"), "{ran:?}");
+    }
+
+    #[test]
     fn it_warns_that_reftable_leaves_a_head_open() {
         let fixture = Fixture::new(Variant {
             refs: Refs::Reftable,

@@ -57,9 +57,17 @@ impl Store {
         Ok(!matching(self.query("config"), r"^merge\.(default|renormalize)$")?.is_empty())
     }
 
-    /// Whether the user has chosen what a plain `git push` sends.
-    pub fn has_push_default(&self) -> Result<bool> {
-        Ok(!matching(self.query("config"), r"^push\.default$")?.is_empty())
+    /// From all of Git's configuration files, in one call.
+    pub fn habits(&self) -> Result<Habits> {
+        let config = self.query("config").arg("--type=path");
+        let mut habits = Habits::default();
+        for (key, value) in matching(config, r"^(core\.hookspath|push\.default)$")? {
+            match &key[..] {
+                b"push.default" => habits.has_push_default = true,
+                _ => (habits.hooks_paths).extend(value.map(|it| OsString::from_vec(it).into())),
+            }
+        }
+        Ok(habits)
     }
 
     pub fn has_remote(&self) -> Result<bool> {
@@ -83,6 +91,15 @@ impl Store {
         };
         Ok(settings.into_iter().filter_map(as_text).collect())
     }
+}
+
+/// How the user has set up Git for work in this repository.
+#[derive(Debug, Default)]
+pub(crate) struct Habits {
+    /// Each `core.hooksPath`, even one that a later one overrides, with `~` expanded.
+    pub hooks_paths: Vec<PathBuf>,
+    /// Whether the user has chosen what a plain `git push` sends.
+    pub has_push_default: bool,
 }
 
 /// A key, and its value if it has one.

@@ -49,13 +49,14 @@ impl Fence {
             project.open_lane(lane)?;
             return Err(Error::new(Code::NotAWorktree, "has no checkout to fence").at(lane.path()));
         };
+        let habits = project.store.habits()?;
         let has_main = project.lanes.iter().any(|it| it.is_main);
         let is_head_shared = has_main && layout.is_linked() && !layout.has_readable_head();
         Ok(Self {
             gap: is_head_shared.then_some(REFTABLE_GAP),
-            git_settings: git_settings(project)?,
+            git_settings: git_settings(project.context(), habits.has_push_default),
             context: project.context().clone(),
-            rules: rules(project, lane, layout)?,
+            rules: rules(project, lane, layout, &habits.hooks_paths)?,
             folder: folder.to_owned(),
         })
     }
@@ -76,7 +77,12 @@ impl Fence {
     }
 }
 
-fn rules(project: &Project, lane: &Lane, layout: Layout) -> Result<FenceRules> {
+fn rules(
+    project: &Project,
+    lane: &Lane,
+    layout: Layout,
+    hooks_paths: &[PathBuf],
+) -> Result<FenceRules> {
     let others = project.folders().into_iter();
     let mut fixed = Vec::from_iter(others.filter(|it| *it != lane.path()).map(PathBuf::from));
     let mut writable =
@@ -93,9 +99,12 @@ fn rules(project: &Project, lane: &Lane, layout: Layout) -> Result<FenceRules> {
         fixed.push(record.address.ledger_path());
     }
     // A relative path names a folder of each worktree's own.
-    let hooks = project.store.shared_core_settings()?.hooks_path;
-    let hooks = hooks.filter(|it| it.is_absolute() && it.is_dir());
-    fixed.extend(hooks.map(|it| fs::canonical(&it)).transpose()?);
+    for hooks in hooks_paths
+        .iter()
+        .filter(|it| it.is_absolute() && it.is_dir())
+    {
+        fixed.push(fs::canonical(hooks)?);
+    }
     // One that starts later stays writable, or a stray rebase could not clear up after its failure.
     fixed.extend(layout.operations_of_main());
     // Only what exists can be made read-only.
@@ -111,14 +120,14 @@ fn rules(project: &Project, lane: &Lane, layout: Layout) -> Result<FenceRules> {
 }
 
 /// The variable that gives the command's Git its settings, after any that the caller has there.
-fn git_settings(project: &Project) -> Result<(OsString, OsString)> {
+fn git_settings(context: &Context, has_push_default: bool) -> (OsString, OsString) {
     const VARIABLE: &str = "GIT_CONFIG_PARAMETERS";
     // No upstream can be recorded, and Git's default would refuse every plain push for lack of one.
-    let push = (!project.store.has_push_default()?).then_some("push.default=current");
+    let push = (!has_push_default).then_some("push.default=current");
     let ours = MAINTENANCE.into_iter().chain(push);
-    let before = project.context().variable_text(VARIABLE);
+    let before = context.variable_text(VARIABLE);
     let all = Vec::from_iter(before.into_iter().chain(ours.map(|it| format!("'{it}'"))));
-    Ok((VARIABLE.into(), all.join(" ").into()))
+    (VARIABLE.into(), all.join(" ").into())
 }
 
 /// Whether this machine can fence, tried on a scratch folder.
