@@ -1,0 +1,3 @@
+lane parser
+shepherd lane set lane/parser --allow src/parser.conf
+commit parser docs/usage.md 'Run it.' 'Explain usage'

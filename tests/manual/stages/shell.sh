@@ -1,0 +1,2 @@
+lane cache
+commit cache src/cache.conf size=big 'Grow the cache'
