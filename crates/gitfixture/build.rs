@@ -36,6 +36,8 @@ fn main() {
                 .iter()
                 .all(|it| which::which(it).is_ok()),
         ),
+        ("has_non_utf8_names", tools::takes_non_utf8_names()),
+        ("has_case_sensitivity", tools::is_case_sensitive()),
         ("has_strace", which::which("strace").is_ok()),
         ("has_old_git", tools::old_git().is_some()),
     ];

@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use gitfixture::{Fixture, Step};
+use gitfixture::{Fixture, Need, Step};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::advice::{self, Reader};
-use crate::needs::Need;
 use crate::pattern::expanded;
 use crate::support::{self, Ran, SHEPHERD};
 use crate::trial::note;
@@ -144,6 +143,11 @@ pub fn check_on_board(path: &Path, new_fixture: &dyn Fn() -> Fixture) {
         Verdict::Clean | Verdict::Dirty => Some(verdict == Verdict::Dirty),
     };
     assert_eq!(row["dirty"], json!(dirty), "dirty");
+    let for_other_tools = match gitfixture::Scenario::load(path).verdict {
+        gitfixture::Verdict::Unknown => None,
+        known => Some(known == gitfixture::Verdict::Dirty),
+    };
+    assert_eq!(for_other_tools, dirty);
     assert_eq!(support::spelled(&row["changes"]), *changes);
     if verdict == Verdict::Unknown {
         let found = support::column(&row["diagnostics"], "code");

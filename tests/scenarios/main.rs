@@ -21,12 +21,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use gitfixture::Hash::{Sha1, Sha256};
-use gitfixture::Layout::{Linked, Main};
+use gitfixture::Layout::Linked;
 use gitfixture::Refs::{Files, Reftable};
-use gitfixture::{Fixture, Hash, Layout, Refs, Variant};
+use gitfixture::{Fixture, Hash, Layout, Need, Refs, Scenario, Variant};
 use libtest_mimic::{Arguments, Trial};
-use needs::Need;
-use walkdir::WalkDir;
 
 fn main() -> ExitCode {
     let mut arguments = Arguments::from_args();
@@ -38,14 +36,15 @@ fn main() -> ExitCode {
     let only = arguments.filter.as_ref().filter(|_| arguments.exact);
     let files = find_files().filter(|(name, _)| only.is_none_or(|it| it.starts_with(name)));
     let trials = files.flat_map(|(name, path)| File::read(name, path).trials());
-    libtest_mimic::run(&arguments, trials.chain(advice::forged::trials()).collect()).exit_code()
+    let trials = trials
+        .chain(advice::forged::trials())
+        .chain([needs::trial()]);
+    libtest_mimic::run(&arguments, trials.collect()).exit_code()
 }
 
 fn find_files() -> impl Iterator<Item = (String, PathBuf)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../scenarios");
-    let entries = WalkDir::new(&root).sort_by_file_name().into_iter();
-    entries.filter_map(move |entry| {
-        let path = entry.unwrap().into_path();
+    Scenario::files_in(&root).filter_map(move |path| {
         let name = path.strip_prefix(&root).unwrap().to_string_lossy();
         Some((name.strip_suffix(".toml")?.to_owned(), path))
     })
@@ -62,7 +61,7 @@ type Check = fn(&Path, &dyn Fn() -> Fixture);
 
 impl File {
     fn read(name: String, path: PathBuf) -> Self {
-        let needs = Need::stated_in(&path);
+        let needs = needs::stated_in(&path);
         Self { name, path, needs }
     }
 
@@ -76,11 +75,7 @@ impl File {
     }
 
     fn lane_check_trials(&self) -> Vec<Trial> {
-        let layouts: &[Layout] = match self.name.rsplit_once('.') {
-            Some((_, "main")) => &[Main],
-            Some((_, "linked")) => &[Linked],
-            _ => &[Linked, Main],
-        };
+        let layouts = Scenario::layouts_of(&self.path);
         let mut trials = Vec::new();
         for (hash, refs) in [
             (Sha1, Files),
@@ -139,9 +134,10 @@ impl File {
 
     fn trial(&self, way: &str, git: Option<Need>, variant: Variant, check: Check) -> Trial {
         let needs = Vec::from_iter(self.needs.iter().copied().chain(git));
-        let is_ignored = needs.iter().any(|need| need.program().is_none());
+        // Under `--include-ignored` the fixture then fails, so nothing can be skipped unseen.
+        let is_ignored = !needs.iter().all(|need| need.is_met());
         let path = self.path.clone();
-        let run = move || check(&path, &|| needs::fixture(&needs, variant));
+        let run = move || check(&path, &|| Fixture::with_needs(&needs, variant));
         trial::new(format!("{}::{way}", self.name), run).with_ignored_flag(is_ignored)
     }
 }

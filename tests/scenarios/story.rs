@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::Path;
 
-use gitfixture::{Fixture, Step};
+use gitfixture::{Fixture, Need, Step};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::advice::{self, Reader};
-use crate::needs::Need;
 use crate::pattern::{assert_fits, expanded};
 use crate::support::{self, Ran};
 use crate::trial::note;

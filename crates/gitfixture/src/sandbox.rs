@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 
-use crate::Variant;
+use crate::{Variant, tools};
 
 const GITCONFIG: &str = "\
 [user]
@@ -37,7 +37,7 @@ impl Sandbox {
         let folder = builder
             .prefix("gitfixture-")
             .disable_cleanup(keep)
-            .tempdir();
+            .tempdir_in(tools::temporary_folder());
         let folder = folder.expect("a temporary folder");
         let root = folder.path().canonicalize().unwrap();
         if keep {

@@ -33,11 +33,16 @@ impl Snapshot {
                 .file_name()
                 .as_encoded_bytes()
                 .starts_with(b"sharedindex.");
+            // Git touches an object that it would have written, and only Linux lets a parent forbid that.
+            let is_open_object = !cfg!(target_os = "linux")
+                && metadata.is_file()
+                && entry.path().iter().any(|it| it == "objects");
             let bytes = metadata.is_file().then(|| fs::read(entry.path()).ok());
             let state = State {
                 mode: metadata.mode(),
                 inode: metadata.ino(),
-                modified: (!is_shared_index).then(|| (metadata.mtime(), metadata.mtime_nsec())),
+                modified: (!is_shared_index && !is_open_object)
+                    .then(|| (metadata.mtime(), metadata.mtime_nsec())),
                 content: bytes.flatten().map(|bytes| Sha1::digest(bytes).into()),
             };
             Some((entry.path().strip_prefix(root).ok()?.to_owned(), state))

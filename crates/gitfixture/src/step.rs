@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 /// | `{home}`, `{tmp}` | `HOME` and `TMPDIR` |
 /// | `{git_dir}`, `{common_dir}` | Those of the current folder |
 /// | `{base}`, `{head}`, `{rev:REV}` | The first commit, HEAD, and any revision |
-/// | `{0xff}` | A byte that is not UTF-8 |
+/// | `{0xff}` | A byte that is not UTF-8. The scenario must state [`Need::NonUtf8Names`](crate::Need::NonUtf8Names) |
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "do", rename_all = "snake_case", deny_unknown_fields)]
 #[allow(missing_docs, reason = "each variant's line describes its fields")]

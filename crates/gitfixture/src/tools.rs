@@ -1,7 +1,10 @@
-//! Finds the particular programs that some tests need.
+//! Finds the particular programs, and tries the disk, for the tests that need either.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 pub(crate) const CURRENT_GIT: &str = "GITFIXTURE_CURRENT_GIT";
 pub(crate) const OLD_GIT: &str = "GITFIXTURE_OLD_GIT";
@@ -35,4 +38,35 @@ pub(crate) fn version(git: &Path) -> Option<(u32, u32)> {
     let text = String::from_utf8(output.stdout).ok()?;
     let mut numbers = text.strip_prefix("git version ")?.split('.');
     Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
+}
+
+/// Where fixtures are made. The usual folder of macOS is too long for a socket's path, and a
+/// Seatbelt profile has to leave it writable.
+pub(crate) fn temporary_folder() -> PathBuf {
+    let usual = std::env::temp_dir();
+    match usual.starts_with("/var/folders") {
+        true => "/tmp".into(),
+        false => usual,
+    }
+}
+
+pub(crate) fn takes_non_utf8_names() -> bool {
+    static ANSWER: LazyLock<bool> = LazyLock::new(|| can_create("bytes", &[b"\xff"]));
+    *ANSWER
+}
+
+pub(crate) fn is_case_sensitive() -> bool {
+    static ANSWER: LazyLock<bool> = LazyLock::new(|| can_create("case", &[b"a", b"A"]));
+    *ANSWER
+}
+
+/// Whether one folder can hold all of `names`.
+fn can_create(probe: &str, names: &[&[u8]]) -> bool {
+    let folder = temporary_folder().join(format!("gitfixture-{probe}-{}", std::process::id()));
+    let _ = std::fs::remove_dir_all(&folder);
+    std::fs::create_dir(&folder).expect("a temporary folder");
+    let create = |name: &&[u8]| std::fs::create_dir(folder.join(OsStr::from_bytes(name))).is_ok();
+    let is_possible = names.iter().all(create);
+    std::fs::remove_dir_all(&folder).expect("the probe's own folder");
+    is_possible
 }

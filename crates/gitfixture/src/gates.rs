@@ -1,4 +1,4 @@
-//! Macros that mark a test as ignored when its outside tool was missing at build time.
+//! Macros that mark a test as ignored when what it needs was missing at build time.
 
 macro_rules! gate {
     ($(#[$doc:meta])* $name:ident, $found:ident, $reason:literal, $d:tt) => {
@@ -56,4 +56,12 @@ gate! {
 gate! {
     /// Wraps tests that need `chromium` and `chromedriver` on `PATH`.
     needs_chromium, has_chromium, "needs Chromium and ChromeDriver", $
+}
+gate! {
+    /// Wraps tests that need [`Need::NonUtf8Names`](crate::Need::NonUtf8Names).
+    needs_non_utf8_names, has_non_utf8_names, "needs a disk that takes names that are not UTF-8", $
+}
+gate! {
+    /// Wraps tests that need [`Need::CaseSensitive`](crate::Need::CaseSensitive).
+    needs_case_sensitivity, has_case_sensitivity, "needs a case-sensitive disk", $
 }
