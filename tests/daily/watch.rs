@@ -90,8 +90,8 @@ fn each_kind_of_change_gives_a_new_board() {
     watching.until("/lanes/2/dirty", true);
 }
 
-#[cfg(target_os = "linux")]
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn an_ignored_folder_is_not_watched_and_an_idle_watch_asks_git_nothing() {
     let mut fixture = Fixture::new(Variant::default());
     fixture.commit(".gitignore", "node_modules\n");

@@ -25,7 +25,6 @@ fn install(host: &str, flags: &str) -> String {
 }
 
 /// Answers what each host would ask a person on its first start.
-#[cfg(target_os = "linux")]
 fn skip_first_questions(pasture: &mut Pasture) {
     let trusted = json!({ "hasTrustDialogAccepted": true });
     let of_claude = json!({
@@ -49,12 +48,12 @@ fn skip_first_questions(pasture: &mut Pasture) {
         .write("{home}/.codex/config.toml", &of_codex);
 }
 
-#[cfg(target_os = "linux")]
 needs_peers!(
     #[rstest]
     #[case("claude", "default", json!(["Bash", { "command": "sh {home}/work.sh" }]))]
     #[case("pi", "local/scripted", json!(["bash", { "command": "sh {home}/work.sh" }]))]
     #[case("codex", "scripted", json!(["exec_command", { "cmd": "sh {home}/work.sh", "login": false, "yield_time_ms": 30000 }]))]
+    #[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
     fn a_fenced_agent_in_a_pane_settles_its_task(
         #[case] host: &str,
         #[case] model: &str,

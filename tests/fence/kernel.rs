@@ -212,6 +212,7 @@ needs_user_namespaces!(
 );
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn where_it_cannot_fence_it_runs_nothing_and_says_why() {
     let world = World::new(Host::NoNamespaces);
     fenced(&world, ".", "touch ran").assert_refused("cannot create a mount namespace");

@@ -1,4 +1,3 @@
 mod edits;
 mod hosts;
-#[cfg(target_os = "linux")]
 mod kernel;

@@ -217,8 +217,8 @@ needs_tmux!(
         );
     }
 
-    #[cfg(target_os = "linux")]
     #[test]
+    #[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
     fn nothing_of_an_agent_outlives_close() {
         use crate::support::processes::{is_running, pid_in};
         let mut pasture = Pasture::new();

@@ -46,14 +46,16 @@ fn a_hidden_edit_in_a_submodule_is_staged_there() {
     assert_eq!(follow_advice(&fixture).1, ["staged sub/file.txt"]);
 }
 
-#[test]
-fn a_hidden_new_file_is_shown() {
-    let mut fixture = Fixture::new(Variant::default());
-    fixture
-        .config("status.showUntrackedFiles", "no")
-        .config("core.ignoreCase", "true");
-    fixture.write("A.TXT", "work\n");
-    assert!(follow_advice(&fixture).0.contains("A.TXT"));
+gitfixture::needs_case_sensitivity! {
+    #[test]
+    fn a_hidden_new_file_is_shown() {
+        let mut fixture = Fixture::new(Variant::default());
+        fixture
+            .config("status.showUntrackedFiles", "no")
+            .config("core.ignoreCase", "true");
+        fixture.write("A.TXT", "work\n");
+        assert!(follow_advice(&fixture).0.contains("A.TXT"));
+    }
 }
 
 #[test]

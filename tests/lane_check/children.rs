@@ -52,9 +52,10 @@ fn another_worktree_on_the_branch_is_noticed(#[case] script: &str) {
 fn many_files_with_mixed_line_ends_are_judged_as_git_judges_them() {
     let fixture = after(
         r"mkdir many; cd many; printf '*0 -text\n*[1-8] text eol=crlf\n' >.gitattributes
-        for number in $(seq 100 199); do seq $number | sed 's/$/\r/' >$number; done
+        for number in $(seq 100 199); do printf '%s\r\n' $(seq $number) >$number; done
         git add .; git commit -qm many
-        sed -i s/7/x/ 150 151; sed -i 's/\r//' 160 161 169",
+        for it in 150 151; do sed s/7/x/ $it >~/edited; cp ~/edited $it; done
+        for it in 160 161 169; do seq $it >$it; done",
     );
     let report = check(&fixture, "auto").0;
     let paths = ["150", "151", "160", "169"].map(|it| format!("modified many/{it}"));

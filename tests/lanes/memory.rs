@@ -215,7 +215,7 @@ fn an_edit_is_found_anywhere_among_thousands_of_files() {
     let fixture = Fixture::new(Variant::default());
     sh(
         &fixture,
-        "mkdir many; cd many; seq 2100 | split -l 1 -a 4 -d; git add .; git commit -qm many",
+        "mkdir many; cd many; for it in $(seq -f x%04g 0 2099); do echo $it >$it; done; git add .; git commit -qm many",
     );
     remembered(&fixture);
     sh(
@@ -264,7 +264,7 @@ fn what_certifies_or_deletes_reads_every_byte() {
 }
 
 #[rstest]
-#[case::cut("truncate -s -1 \"$@\"")]
+#[case::cut("for it; do dd of=\"$it\" bs=1 count=0 seek=$(($(wc -c <\"$it\") - 1)); done")]
 #[case::garbled("for it; do printf '\\377\\377' | dd of=\"$it\" bs=1 seek=60 conv=notrunc; done")]
 #[case::folders("for it; do rm \"$it\"; mkdir -p \"$it/x\"; done")]
 #[case::no_place("rm -r ~/.shepherd/memory; : >~/.shepherd/memory")]

@@ -19,6 +19,7 @@ fn limited(fixture: &Fixture, kibibytes: usize, args: &[&str]) -> Output {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn too_little_memory_is_an_error_and_never_a_clean_lane() {
     let mut fixture = Fixture::new(Variant::default());
     fixture.hide_edit("a.txt");

@@ -90,10 +90,10 @@ proptest! {
 
 #[rstest]
 #[case::renamed_between_the_forks(
-    "cd ../main; git mv file moved; git commit -qm moved; cd ../1; git merge -q main; sed -i 1s/a/Y/ moved; git commit -qam Y"
+    "cd ../main; git mv file moved; git commit -qm moved; cd ../1; git merge -q main; sed 1s/a/Y/ moved >~/new; cp ~/new moved; git commit -qam Y"
 )]
 #[case::undone_on_top(
-    "git merge -q lane/0; git revert --no-edit HEAD; echo 1 >other; git add .; git commit -qm other; cd ../0; sed -i 1s/X/Z/ file; git commit -qam Z"
+    "git merge -q lane/0; git revert --no-edit HEAD; echo 1 >other; git add .; git commit -qm other; cd ../0; sed 1s/X/Z/ file >~/new; cp ~/new file; git commit -qam Z"
 )]
 fn lanes_can_conflict_with_no_path_in_common(#[case] script: &str) {
     let mut fixture = with_base();

@@ -18,15 +18,17 @@ fn config(settings: &'static [(&'static str, &'static str)]) -> impl Strategy<Va
 
 /// One or a few steps. Edits often come staged or committed, so that clean states are common too.
 pub fn actions() -> impl Strategy<Value = Vec<Step>> {
-    let paths = one_of(&[
+    let is_case_sensitive = gitfixture::Need::CaseSensitive.is_met();
+    let paths = select(vec![
         "a.txt",
-        "A.TXT",
+        if is_case_sensitive { "A.TXT" } else { "B.TXT" },
         "run.sh",
         "link",
         "src/lib.txt",
         "src/\"new\n",
         "src.txt",
-    ]);
+    ])
+    .prop_map(str::to_owned);
     let edit = paths.prop_flat_map(|path| {
         let at = move || path.clone();
         let text = one_of(&["alpha\n", "omega\n", "a\r\nb\r\n", "nul\0\r\n", ""]);

@@ -139,25 +139,27 @@ fn nothing_is_ever_applied_inside_dot_git(#[values(Full, NoNamespaces)] host: Ho
     assert!(world.fixture.path("ok").exists() && !world.fixture.path("new").exists());
 }
 
-#[rstest]
-fn an_ordinary_user_can_settle_closed_files_and_odd_names(
-    #[values(Full, NoNamespaces)] host: Host,
-    #[values("select", "discard")] verb: &str,
-) {
-    let world = World::new(host).run_by(User::Ordinary);
-    let run = world.script("mkdir shut; echo x >shut/bad$(printf '\\377'); chmod 000 shut/* ; chmod 500 shut; chmod 4755 run.sh; mkfifo pipe");
-    assert_eq!(
-        world.changeset(&run)["changed_paths"],
-        json!(["run.sh", r"shut/bad\xff"])
-    );
-    assert_eq!(world.task(&[verb, &run]).code, 0);
-    let listing = world.listing(".").join("\n");
-    for entry in [
-        r#""shut" 40500"#,
-        r#""shut/bad\xFF" 100000"#,
-        r#""run.sh" 100755"#,
-    ] {
-        assert_eq!(listing.contains(entry), verb == "select", "{listing}");
+gitfixture::needs_non_utf8_names! {
+    #[rstest]
+    fn an_ordinary_user_can_settle_closed_files_and_odd_names(
+        #[values(Full, NoNamespaces)] host: Host,
+        #[values("select", "discard")] verb: &str,
+    ) {
+        let world = World::new(host).run_by(User::Ordinary);
+        let run = world.script("mkdir shut; echo x >shut/bad$(printf '\\377'); chmod 000 shut/* ; chmod 500 shut; chmod 4755 run.sh; mkfifo pipe");
+        assert_eq!(
+            world.changeset(&run)["changed_paths"],
+            json!(["run.sh", r"shut/bad\xff"])
+        );
+        assert_eq!(world.task(&[verb, &run]).code, 0);
+        let listing = world.listing(".").join("\n");
+        for entry in [
+            r#""shut" 40500"#,
+            r#""shut/bad\xFF" 100000"#,
+            r#""run.sh" 100755"#,
+        ] {
+            assert_eq!(listing.contains(entry), verb == "select", "{listing}");
+        }
     }
 }
 

@@ -89,8 +89,8 @@ fn nor_can_one_without_namespaces() {
     assert_confined(NoNamespaces, User::Ordinary);
 }
 
-#[cfg(target_os = "linux")]
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn every_attempt_works_when_nothing_is_enforced() {
     // Not the last one, which would remount the real root.
     for attempt in WRITES.iter().chain(&METADATA[..2]) {
@@ -169,8 +169,8 @@ gitfixture::needs_user_namespaces! {
     }
 }
 
-#[cfg(target_os = "linux")]
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn with_no_jail_it_fails_closed_and_advisory_is_labelled() {
     let world = World::new(Host::NoLandlock);
     let ran = world.try_script(&[], "touch {home}/ran");

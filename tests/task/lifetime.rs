@@ -19,6 +19,7 @@ const DAEMON: &str = r#"echo work >kept; perl -MPOSIX -e 'fork and exit; setsid;
 #[case::fails("exit 3", "failed")]
 #[case::is_killed("kill -9 $$", "failed")]
 #[case::times_out("trap '' TERM; sleep 600", "failed")]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn however_it_ends_its_output_is_kept_and_no_child_is(
     #[case] ending: &str,
     #[case] status: &str,
@@ -43,6 +44,7 @@ fn however_it_ends_its_output_is_kept_and_no_child_is(
 }
 
 #[rstest]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn the_same_holds_when_shepherd_itself_is_stopped(
     #[values(Signal::INT, Signal::KILL)] signal: Signal,
 ) {

@@ -14,7 +14,6 @@ use crate::support::{self, Ran, SHEPHERD};
 pub enum Host {
     Full,
     NoNamespaces,
-    #[cfg(target_os = "linux")]
     NoLandlock,
 }
 

@@ -138,39 +138,41 @@ fn only_the_holder_of_the_url_gets_in_and_only_from_the_page() {
     shepherd(&fixture, &["ui", "--no-open", "--port", ui.port()]).assert_refused("cannot listen");
 }
 
-#[test]
-fn no_page_changes_anything_and_no_name_becomes_markup() {
-    let mut fixture = Fixture::new(Variant::default());
-    let markup = "<img/src=\"x\">";
-    fixture.write(&format!("{markup}.js"), &format!("{markup} \u{202e}\n"));
-    fixture.git(["add", "--all"]);
-    fixture.git(["commit", "-qm", markup]);
-    fixture.write("bad{0xff}", "text\n").hide_edit("a.txt");
-    assert_eq!(
-        shepherd(&fixture, &["verify", "--", "echo", markup]).code,
-        0
-    );
-    fixture.git(["worktree", "add", "-qb", markup, "../named"]);
+gitfixture::needs_non_utf8_names! {
+    #[test]
+    fn no_page_changes_anything_and_no_name_becomes_markup() {
+        let mut fixture = Fixture::new(Variant::default());
+        let markup = "<img/src=\"x\">";
+        fixture.write(&format!("{markup}.js"), &format!("{markup} \u{202e}\n"));
+        fixture.git(["add", "--all"]);
+        fixture.git(["commit", "-qm", markup]);
+        fixture.write("bad{0xff}", "text\n").hide_edit("a.txt");
+        assert_eq!(
+            shepherd(&fixture, &["verify", "--", "echo", markup]).code,
+            0
+        );
+        fixture.git(["worktree", "add", "-qb", markup, "../named"]);
 
-    without_writing(&fixture, || {
-        let mut ui = Ui::start(&fixture);
-        ui.page_with("/", "data-complete");
-        let files = ui.get("/diff?name=lane/demo.1").into_body();
-        let keys = files.split("id=\"file-").skip(1).map(|it| &it[..16]);
-        let diffs = keys.map(|it| format!("/diff/lines?name=lane/demo.1&file={it}&view=split"));
-        let mut all = String::new();
-        for path in PAGES.map(String::from).into_iter().chain(diffs) {
-            let page = ui.get(&path);
-            assert_eq!(page.status(), 200, "{path}: {}", page.body());
-            assert!(!page.body().contains("<img/"), "{path}");
-            all += page.body();
-        }
-        for shown in ["&lt;img", r"\u{202e}", r"bad\xff", ">text<"] {
-            assert!(all.contains(shown), "{shown}");
-        }
-        ui.interrupt();
-    });
-    assert!(!fixture.path("{home}/.shepherd/settings.toml").exists());
+        without_writing(&fixture, || {
+            let mut ui = Ui::start(&fixture);
+            ui.page_with("/", "data-complete");
+            let files = ui.get("/diff?name=lane/demo.1").into_body();
+            let keys = files.split("id=\"file-").skip(1).map(|it| &it[..16]);
+            let diffs = keys.map(|it| format!("/diff/lines?name=lane/demo.1&file={it}&view=split"));
+            let mut all = String::new();
+            for path in PAGES.map(String::from).into_iter().chain(diffs) {
+                let page = ui.get(&path);
+                assert_eq!(page.status(), 200, "{path}: {}", page.body());
+                assert!(!page.body().contains("<img/"), "{path}");
+                all += page.body();
+            }
+            for shown in ["&lt;img", r"\u{202e}", r"bad\xff", ">text<"] {
+                assert!(all.contains(shown), "{shown}");
+            }
+            ui.interrupt();
+        });
+        assert!(!fixture.path("{home}/.shepherd/settings.toml").exists());
+    }
 }
 
 #[test]

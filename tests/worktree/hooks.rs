@@ -209,6 +209,7 @@ fn a_lane_that_was_never_created_can_be_dismissed() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn a_flood_is_cut_to_its_first_2000_characters() {
     let fixture = with_hook(
         POST_CREATE,

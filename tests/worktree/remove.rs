@@ -11,6 +11,7 @@ const REMOVE: [&str; 3] = ["worktree", "remove", "lane/demo.1"];
 
 #[rstest]
 #[case::in_a_subfolder("cd src")]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 #[case::with_a_file_open("exec 3>>a.txt; cd /")]
 fn another_process_blocks_it_where_plain_git_would_not(#[case] occupy: &str) {
     let mut fixture = Fixture::new(Variant::default());
@@ -31,6 +32,7 @@ fn another_process_blocks_it_where_plain_git_would_not(#[case] occupy: &str) {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn the_shell_that_asks_and_its_pipeline_are_not_other_processes() {
     let fixture = Fixture::new(Variant::default());
     let ran = run(fixture.command("sh").args([
@@ -92,42 +94,44 @@ fn print_gives_a_command_that_removes_the_worktree_and_keeps_the_branch() {
     assert_eq!(fixture.git(["rev-parse", "lane/demo.1"]), fixture.base());
 }
 
-#[test]
-fn the_suggested_rescue_keeps_modes_links_and_odd_names() {
-    let mut fixture = Fixture::new(Variant::default());
-    fixture
-        .commit(".gitignore", "*.env\n")
-        .write("bad{0xff}.env", "secret\n")
-        .hide_edit("link");
-    fixture
-        .step(Step::Chmod {
-            path: "bad{0xff}.env".into(),
-            mode: "600".into(),
-        })
-        .enter("{main}");
-    let refusal = shepherd(&fixture, &REMOVE).stderr;
-    let (_, command) = refusal.rsplit_once("try: shepherd").unwrap();
-    let ran =
-        run(fixture
-            .command("sh")
-            .args(["-c", &format!("\"$0\" {command}"), support::SHEPHERD]));
-    assert_eq!(ran.code, 0, "{ran:?}");
-
-    fixture.enter(command.split_whitespace().last().unwrap());
-    assert_eq!(
+gitfixture::needs_non_utf8_names! {
+    #[test]
+    fn the_suggested_rescue_keeps_modes_links_and_odd_names() {
+        let mut fixture = Fixture::new(Variant::default());
         fixture
-            .path("bad{0xff}.env")
-            .metadata()
-            .unwrap()
-            .permissions()
-            .mode()
-            & 0o777,
-        0o600
-    );
-    assert_eq!(
-        fixture.path("link").read_link().unwrap().as_os_str(),
-        "b.uyu"
-    );
+            .commit(".gitignore", "*.env\n")
+            .write("bad{0xff}.env", "secret\n")
+            .hide_edit("link");
+        fixture
+            .step(Step::Chmod {
+                path: "bad{0xff}.env".into(),
+                mode: "600".into(),
+            })
+            .enter("{main}");
+        let refusal = shepherd(&fixture, &REMOVE).stderr;
+        let (_, command) = refusal.rsplit_once("try: shepherd").unwrap();
+        let ran =
+            run(fixture
+                .command("sh")
+                .args(["-c", &format!("\"$0\" {command}"), support::SHEPHERD]));
+        assert_eq!(ran.code, 0, "{ran:?}");
+
+        fixture.enter(command.split_whitespace().last().unwrap());
+        assert_eq!(
+            fixture
+                .path("bad{0xff}.env")
+                .metadata()
+                .unwrap()
+                .permissions()
+                .mode()
+                & 0o777,
+            0o600
+        );
+        assert_eq!(
+            fixture.path("link").read_link().unwrap().as_os_str(),
+            "b.uyu"
+        );
+    }
 }
 
 gitfixture::needs_user_namespaces! {

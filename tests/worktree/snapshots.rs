@@ -100,14 +100,16 @@ proptest! {
     }
 }
 
-#[test]
-fn odd_names_modes_and_folders_come_back() {
-    let script = "mkdir empty shut; echo x >shut/x; chmod 600 shut/x; chmod 700 shut; echo n >new; git add -N new
-        echo y >\"$(printf 'bad\\377')\"; ln -s \"$(printf '\\376')\" odd; rm run.sh; mkdir run.sh; echo z >run.sh/z
-        rm -r src; ln -s empty src";
-    assert_comes_back(&[Step::Shell {
-        script: script.into(),
-    }]);
+gitfixture::needs_non_utf8_names! {
+    #[test]
+    fn odd_names_modes_and_folders_come_back() {
+        let script = "mkdir empty shut; echo x >shut/x; chmod 600 shut/x; chmod 700 shut; echo n >new; git add -N new
+            echo y >\"$(printf 'bad\\377')\"; ln -s \"$(printf '\\376')\" odd; rm run.sh; mkdir run.sh; echo z >run.sh/z
+            rm -r src; ln -s empty src";
+        assert_comes_back(&[Step::Shell {
+            script: script.into(),
+        }]);
+    }
 }
 
 #[test]

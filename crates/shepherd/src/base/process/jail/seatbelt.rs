@@ -34,11 +34,20 @@ pub(super) fn start(
             "this system has no mount namespaces".into(),
         ));
     }
+    find_program(&launch)?;
     let profile = profile(rules).ok_or_else(not_utf8)?;
     let paths = [&rules.canary].into_iter().chain(&rules.writable);
     probe(&profile, PROBE, paths.map(OsString::from), &cancel)?;
     let confined = under(&profile, launch);
     confined.start(cancel).map_err(NotStarted::Command)
+}
+
+/// To `sandbox-exec`, a missing program is only an exit status, as if the program had run and failed.
+fn find_program(launch: &Launch) -> Result<PathBuf, NotStarted> {
+    let path = launch.env.iter().rfind(|(name, _)| name == "PATH");
+    let path = path.map_or("/usr/bin:/bin".as_ref(), |(_, it)| it.as_os_str());
+    which::which_in(&launch.program, Some(path), &launch.folder)
+        .map_err(|_| NotStarted::Command(std::io::ErrorKind::NotFound.into()))
 }
 
 /// A profile that has passed its probe.
@@ -197,6 +206,22 @@ mod tests {
             super::profile(&rules(OsString::from_vec(vec![b'/', 0xff]), false)),
             None
         );
+    }
+
+    #[test]
+    fn a_missing_program_is_not_started() {
+        let start = |program: &str| {
+            let launch = Launch {
+                program: program.into(),
+                ..Launch::of_script("")
+            };
+            start(launch, &JailRules::default(), Cancel::on_signal())
+        };
+        assert!(matches!(
+            start("no-such-program"),
+            Err(NotStarted::Command(_))
+        ));
+        assert!(!matches!(start("sh"), Err(NotStarted::Command(_))));
     }
 
     #[test]
