@@ -1,5 +1,5 @@
 function shepherd
-    if not contains -- "$argv[1]" cd worktree
+    if not contains -- "$argv[1]" cd worktree doctor
         command shepherd $argv
         return
     end

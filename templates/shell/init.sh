@@ -1,6 +1,6 @@
 function shepherd {
 	case ${1-} in
-	cd | worktree) ;;
+	cd | worktree | doctor) ;;
 	*)
 		command shepherd "$@"
 		return

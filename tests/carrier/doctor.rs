@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use gitfixture::{Fixture, Step, Variant, needs_old_git};
+use gitfixture::{Fixture, Step, Variant};
 use rstest::rstest;
 use serde_json::{Value, json};
 
@@ -136,16 +136,6 @@ fn the_jail_is_the_one_that_a_task_gets() {
         task["enforcement"]
     );
 }
-
-needs_old_git!(
-    #[test]
-    fn the_oldest_supported_git_is_no_finding() {
-        let fixture = Fixture::new(Variant::default());
-        let mut doctor = installed(&fixture, &["doctor", "--json"]);
-        let report = run(doctor.env("FIXTURE_GIT", gitfixture::old_git().unwrap())).json();
-        assert_eq!(column(&report["diagnostics"], "code"), [""; 0]);
-    }
-);
 
 #[test]
 fn a_git_before_the_oldest_supported_one_is_a_finding() {

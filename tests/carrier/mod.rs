@@ -1,3 +1,4 @@
+mod capabilities;
 mod doctor;
 mod handoff;
 mod hooks;

@@ -2,13 +2,18 @@
 //! the carrier names is run.
 
 mod calls;
+mod capability;
 mod machine;
 mod plugin;
+mod programs;
+mod storage;
 
 use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Serialize;
+
+pub(crate) use capability::Capability;
 
 use crate::agents::carrier::{Installed, VERSION};
 use crate::base::context::Context;
@@ -33,6 +38,7 @@ pub(crate) struct Report {
     warnings: Vec<String>,
     /// The findings, each in its parts.
     pub diagnostics: Vec<Error>,
+    /// The warnings that are about no capability.
     #[serde(skip)]
     pub cautions: Vec<Error>,
 }
@@ -43,13 +49,23 @@ struct Notes {
     warnings: Problems,
 }
 
-pub(crate) fn examine(context: &Context, carrier: Option<(Host, &Path)>) -> Report {
+pub(crate) fn examine(
+    context: &Context,
+    carrier: Option<(Host, &Path)>,
+    has_shell_function: bool,
+) -> Report {
     let mut notes = Notes::default();
     let installed =
         carrier.and_then(|(host, root)| notes.findings.note(Installed::open(host, root)));
     let plugin = installed.map(|it| plugin::examine(context, &it, &mut notes));
-    let machine = machine::examine(context, &mut notes);
-    if let Ok(project) = Project::open(context, Path::new(".")) {
+    let project = Project::open(context, Path::new(".")).ok();
+    let machine = machine::examine(
+        context,
+        project.as_ref(),
+        has_shell_function,
+        &mut notes.findings,
+    );
+    if let Some(project) = project {
         let file = project.store.shared_config_file();
         let leaks = project.leaks().unwrap_or_default().iter();
         notes
@@ -61,6 +77,12 @@ pub(crate) fn examine(context: &Context, carrier: Option<(Host, &Path)>) -> Repo
         findings: Problems(diagnostics),
         warnings: Problems(cautions),
     } = notes;
+    let lacks = machine.capabilities.iter().filter_map(Capability::warning);
+    let warnings = cautions
+        .iter()
+        .map(Error::with_command)
+        .chain(lacks)
+        .collect();
     Report {
         schema: "shepherd.doctor.v1",
         ok: diagnostics.is_empty(),
@@ -70,7 +92,7 @@ pub(crate) fn examine(context: &Context, carrier: Option<(Host, &Path)>) -> Repo
         plugin: plugin.unwrap_or_default(),
         machine,
         findings: diagnostics.iter().map(Error::with_command).collect(),
-        warnings: cautions.iter().map(Error::with_command).collect(),
+        warnings,
         diagnostics,
         cautions,
     }

@@ -16,10 +16,12 @@ pub(crate) use cancel::{
     Abandon, Cancel, catch_signals, defer_signal, exit_if_signalled, is_signalled, killable,
 };
 pub(crate) use child::{Child, Exit, Input, Launch, Stream};
-pub(crate) use desktop::{give_up_stdin, open_in_browser};
+pub(crate) use desktop::{browser_openers, give_up_stdin, open_in_browser};
 pub(crate) use foreground::Foreground;
 pub(crate) use jail::{Backing, FenceRules, JailRules, NotStarted, Redirect, has_mount_namespaces};
-pub(crate) use others::{Process, is_server, only_reads, readers_of_our_output, working_in};
+pub(crate) use others::{
+    Process, can_see_processes, is_server, only_reads, readers_of_our_output, working_in,
+};
 pub(crate) use pager::Pager;
 pub(crate) use session::Session;
 pub(crate) use timestamps::with_timestamps_frozen;

@@ -58,6 +58,15 @@ pub(crate) fn working_in(folders: &[&Path]) -> Option<Vec<Process>> {
     Some(found.into_iter().filter_map(describe).collect())
 }
 
+/// A system that hides this very process would seem to have no others.
+pub(crate) fn can_see_processes() -> bool {
+    let (Ok(mut system), Ok(this)) = (System::new(), sysinfo::get_current_pid()) else {
+        return false;
+    };
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[this]), false, wanted());
+    system.process(this).is_some()
+}
+
 /// On Linux one `readlink` rules a process out, which is several times quicker than loading it.
 fn candidates(
     system: &mut System,

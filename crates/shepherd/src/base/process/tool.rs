@@ -48,10 +48,6 @@ impl Tool {
         &self.context
     }
 
-    pub fn path(&self) -> &Path {
-        &self.program
-    }
-
     /// A launch with the user's environment and no input.
     pub fn launch(&self, args: impl IntoIterator<Item: Into<OsString>>, folder: &Path) -> Launch {
         Launch {

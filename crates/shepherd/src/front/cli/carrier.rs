@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::render::{self, BAD, GOOD, PLAIN, paint};
-use super::{Passed, output};
+use super::render::{self, BAD, GOOD, NOTABLE, PLAIN, QUIET, paint};
+use super::{Passed, output, shell};
 use crate::agents::carrier;
 use crate::agents::doctor;
 use crate::base::bundled::{ROLES, SKILLS};
@@ -94,7 +94,7 @@ fn show_carrier(report: &carrier::Report, host: Host) -> Result<()> {
 }
 
 pub(super) fn doctor(context: &Context, args: DoctorArgs) -> Result<Passed> {
-    let report = doctor::examine(context, args.place.get());
+    let report = doctor::examine(context, args.place.get(), shell::cd_file(context).is_ok());
     match args.json {
         true => output::json(&report)?,
         false => output::styled(&show_examination(&report))?,
@@ -106,13 +106,6 @@ fn show_examination(report: &doctor::Report) -> String {
     let (plugin, machine) = (&report.plugin, &report.machine);
     let or_missing = |it: &Option<String>| it.clone().unwrap_or("missing".into());
     let soundness = |it| if it == Some(true) { "sound" } else { "faulty" }.to_owned();
-    let git = if machine.git_no_lazy_fetch {
-        "has --no-lazy-fetch"
-    } else if machine.git_version.is_some() {
-        "usable, except by lane-check"
-    } else {
-        "unusable"
-    };
     let mut rows = vec![("shepherd", report.helper_version.to_owned())];
     if let Some((roles, skills)) = plugin.roles.as_ref().zip(plugin.skills.as_ref()) {
         rows.extend([
@@ -127,23 +120,32 @@ fn show_examination(report: &doctor::Report) -> String {
             ("their program", or_missing(&plugin.hook_program)),
         ]);
     }
-    rows.extend([
-        ("git", git.to_owned()),
-        ("tmux", or_missing(&machine.tmux)),
-        ("gh", or_missing(&machine.gh)),
-        ("jq", or_missing(&machine.jq)),
-        ("jail", or_missing(&machine.jail.as_ref().map(name_of))),
-        ("fence", or_missing(&machine.fence.then(|| "works".into()))),
-    ]);
+    let git = machine.git_version.as_deref().unwrap_or("unusable");
+    rows.push(("git", git.trim_start_matches("git version ").to_owned()));
     let row = |(label, value): &(&str, String)| format!("{label:<17} {}\n", paint(PLAIN, value));
     let verdict = match report.ok {
         true => paint(GOOD, "ok"),
         false => paint(BAD, count(report.diagnostics.len(), "finding")),
     };
     format!(
-        "{}\n{}{}{verdict}\n",
+        "{}{}\n{}{}{verdict}\n",
         String::from_iter(rows.iter().map(row)),
+        String::from_iter(machine.capabilities.iter().map(show_capability)),
         render::list(&report.cautions, render::warning),
         render::list(&report.diagnostics, render::error),
     )
+}
+
+fn show_capability(capability: &doctor::Capability) -> String {
+    let style = match capability.available {
+        Some(true) => PLAIN,
+        Some(false) if capability.warning().is_some() => NOTABLE,
+        Some(false) | None => QUIET,
+    };
+    let name = name_of(&capability.name).replace('_', "-");
+    let mut text = format!("{name:<17} {}\n", paint(style, &capability.detail));
+    if let Some((lost, cure)) = capability.lost.zip(capability.cure) {
+        text += &format!("    lost: {lost}\n    cure: {cure}\n");
+    }
+    text
 }

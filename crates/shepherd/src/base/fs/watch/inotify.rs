@@ -31,7 +31,7 @@ const CHANGES: WatchFlags = WatchFlags::MODIFY
 pub(super) struct Inotify {
     queue: OwnedFd,
     /// Half of the limit, which leaves the rest to editors and test watchers.
-    share: usize,
+    pub share: usize,
     folders: HashMap<i32, PathBuf>,
     watches: BTreeMap<PathBuf, i32>,
 }

@@ -48,6 +48,14 @@ impl FolderWatch {
         }
     }
 
+    /// For how many folders the kernel would report, if for any.
+    pub fn kernel_share() -> Option<usize> {
+        #[cfg(target_os = "linux")]
+        return inotify::Inotify::new().and_then(|mut it| it.add(Path::new("/")).map(|_| it.share));
+        #[cfg(not(target_os = "linux"))]
+        None
+    }
+
     /// Watches just these folders, and not their subfolders. The first get the kernel's watches.
     /// Says whether any is new.
     pub fn watch(&mut self, folders: &[&Path]) -> bool {

@@ -100,7 +100,7 @@ pub(super) fn enter(context: &Context, folder: &Path) -> Result<()> {
         .map_err(|it| Error::io("write it", file, it))
 }
 
-fn cd_file(context: &Context) -> Result<&OsStr> {
+pub(super) fn cd_file(context: &Context) -> Result<&OsStr> {
     let file = context.variable(CD_FILE).filter(|it| !it.is_empty());
     file.ok_or_else(|| {
         let login = context.variable_text("SHELL").unwrap_or_default();
