@@ -8,6 +8,7 @@ mod herd;
 mod lane_check;
 mod lanes;
 mod manual;
+mod packaging;
 mod pr;
 mod released;
 mod support;

@@ -26,7 +26,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt --target aarch64-apple-darwin
       - uses: mamba-org/setup-micromamba@v3
         with:
           environment-name: tools
@@ -34,6 +34,7 @@ jobs:
       - run: cargo fmt --check
       - run: cargo clippy --locked --all-targets --all-features -- -D warnings
       - run: cargo doc --locked --no-deps
+      - run: .ci/check-macos --tests
       - run: micromamba run -n tools actionlint
       - run: micromamba run -n tools shellcheck .ci/* crates/gitfixture/recorder/git
 
@@ -84,3 +85,4 @@ jobs:
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: cargo test --locked --lib
       - run: ".ci/test suite task::"
+      - run: .ci/smoke target/debug/shepherd

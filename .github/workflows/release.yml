@@ -18,27 +18,16 @@ jobs:
   build:
     strategy:
       matrix:
-        # A binary needs the glibc that it was built with, and Debian 12's is older than a runner's.
-        include:
-          - { runner: ubuntu-24.04, container: "rust:1.95.0-bookworm" }
-          - { runner: ubuntu-24.04-arm, container: "rust:1.95.0-bookworm" }
-          - { runner: macos-15, container: "" }
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15]
     runs-on: ${{ matrix.runner }}
-    container: ${{ matrix.container }}
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-      - if: matrix.container
-        uses: mamba-org/setup-micromamba@v3
-      - name: Install a Git that lane-check accepts
-        if: matrix.container
-        run: |
-          micromamba create -q -y -p "$RUNNER_TEMP/git" -c conda-forge 'git>=2.54'
-          mkdir "$RUNNER_TEMP/bin"
-          ln -s "$RUNNER_TEMP/git/bin/git" "$RUNNER_TEMP/bin"
-          echo "$RUNNER_TEMP/bin" >>"$GITHUB_PATH"
+      # The binary is tried before it is kept, and its fence needs a namespace.
+      - if: runner.os == 'Linux'
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/package "$TAG"
         env:
           TAG: ${{ github.ref_type == 'tag' && github.ref_name || '' }}

@@ -12,6 +12,8 @@ use signal_hook::low_level;
 static ALLOCATOR: ExitWhenExhausted = ExitWhenExhausted;
 
 fn main() -> std::process::ExitCode {
+    #[cfg(all(target_env = "gnu", target_feature = "crt-static"))]
+    look_up_users_in_files_only();
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         exit_if_exhausted();
@@ -26,6 +28,19 @@ fn main() -> std::process::ExitCode {
     // SAFETY: the handler only makes system calls.
     let _ = unsafe { low_level::register(SIGABRT, on_abort) };
     shepherd::run_command_line()
+}
+
+/// Without `HOME`, the home folder comes from the user database. For that a static glibc would load
+/// the machine's NSS modules, and crash in them.
+#[cfg(all(target_env = "gnu", target_feature = "crt-static"))]
+#[expect(unsafe_code, reason = "the libc crate has no binding")]
+fn look_up_users_in_files_only() {
+    use std::ffi::{c_char, c_int};
+    unsafe extern "C" {
+        fn __nss_configure_lookup(database: *const c_char, services: *const c_char) -> c_int;
+    }
+    // SAFETY: both are C strings, and there is no other thread yet.
+    unsafe { __nss_configure_lookup(c"passwd".as_ptr(), c"files".as_ptr()) };
 }
 
 /// Tells a crash for lack of memory from a bug.
