@@ -1,6 +1,8 @@
 //! Clears out the lanes that are finished, and keeps a snapshot of each.
 
 mod rules;
+#[cfg(test)]
+mod tests;
 mod visit;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
