@@ -17,22 +17,24 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        part: [inspection, content-id, removal]
+        part: [inspection, content-id, removal, memory, landed, evidence, snapshots, sweep]
+        # A job may last six hours, which gives each mutant of the largest part five minutes.
+        shard: [0, 1, 2, 3, 4, 5, 6, 7]
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      # Their latest releases may need a newer compiler.
-      - run: cargo +stable install --locked cargo-mutants cargo-nextest
-      - run: .ci/mutants "$PART" --in-place
+      - run: cargo install --locked --debug cargo-mutants@27.1.0 cargo-nextest@0.9.143
+      - run: .ci/mutants "$PART" --in-place --shard "$SHARD/8"
         env:
           PART: ${{ matrix.part }}
+          SHARD: ${{ matrix.shard }}
       - if: failure()
         uses: actions/upload-artifact@v6
         with:
-          name: mutants-${{ matrix.part }}
+          name: mutants-${{ matrix.part }}-${{ matrix.shard }}
           path: target/mutants
 
   every-kind:
@@ -53,7 +55,9 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-      - run: .ci/fuzz 900
+      - run: .ci/fuzz 600
+        env:
+          CARGO_PROFILE_DEV_OPT_LEVEL: 1
       - if: failure()
         uses: actions/upload-artifact@v6
         with:

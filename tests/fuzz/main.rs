@@ -1,15 +1,14 @@
-//! The fuzzer, which `.ci/fuzz` builds and runs. `FUZZ_TARGET` names the parser.
+//! The fuzzer, which `.ci/fuzz` builds and runs. `FUZZ_TARGET` names the parser, and `FUZZ_SCRATCH`
+//! a folder for its files. With `FUZZ_SEEDS` set, an input that the parser refuses is a failure.
 //!
 //! In an ordinary build it replays the files that it is given.
 
 #![cfg_attr(fuzzing, no_main)]
 
-use std::sync::LazyLock;
+use std::env::{var, var_os};
+use std::path::Path;
 
 use shepherd::internals::parsers;
-
-static TARGET: LazyLock<String> =
-    LazyLock::new(|| std::env::var("FUZZ_TARGET").expect("FUZZ_TARGET"));
 
 #[cfg(fuzzing)]
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| feed(bytes));
@@ -22,12 +21,10 @@ fn main() {
 }
 
 fn feed(bytes: &[u8]) {
-    let text = String::from_utf8_lossy(bytes);
-    match TARGET.as_str() {
-        "git-streams" => parsers::git_streams(bytes),
-        "ledger" => parsers::ledger(&text),
-        "fences" => parsers::fences(&text),
-        "policy" => parsers::policy(&text),
-        other => panic!("there is no target {other}"),
-    }
+    let [target, scratch] = ["FUZZ_TARGET", "FUZZ_SCRATCH"].map(|name| var(name).expect(name));
+    let is_accepted = parsers::feed(&target, Path::new(&scratch), bytes);
+    assert!(
+        is_accepted || var_os("FUZZ_SEEDS").is_none(),
+        "this seed does not reach the rules of {target}"
+    );
 }

@@ -208,10 +208,14 @@ impl<R: Read + Seek> IndexFile<R> {
     }
 }
 
+#[cfg(any(test, feature = "internals"))]
+pub(super) fn read(bytes: &[u8], format: ObjectFormat) -> Option<Vec<IndexEntry>> {
+    let mut file = IndexFile::checked(std::io::Cursor::new(bytes), format, |_| ())?;
+    Some(std::iter::from_fn(|| file.next().map(IndexEntry::from)).collect())
+}
+
 #[cfg(test)]
 mod tests {
-    use std::io::Cursor;
-
     use gitfixture::{Fixture, Hash, Variant};
     use rstest::rstest;
 
@@ -236,11 +240,6 @@ mod tests {
             std::fs::read(fixture.path("{git_dir}/index")).unwrap(),
             records.map(|it| parse_index_entry(it).unwrap()).collect(),
         )
-    }
-
-    fn read(bytes: &[u8], format: ObjectFormat) -> Option<Vec<IndexEntry>> {
-        let mut file = IndexFile::checked(Cursor::new(bytes), format, |_| ())?;
-        Some(std::iter::from_fn(|| file.next().map(IndexEntry::from)).collect())
     }
 
     const VARIED: &str =

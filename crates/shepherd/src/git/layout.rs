@@ -1,10 +1,8 @@
 //! Where a worktree's parts lie, read from its links. No Git is started, so it takes microseconds.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::worktrees::{claimed_branches, git_dir_of, worktree_of};
+use super::worktrees::{claimed_branches, git_dir_of, path_in_line, worktree_of};
 use crate::base::fs;
 use crate::base::refname::FullRef;
 
@@ -29,7 +27,7 @@ impl Layout {
     pub fn at(top: &Path) -> Option<Self> {
         let git_dir = git_dir_of(top)?;
         let common_dir = match fs::read_small(&git_dir.join("commondir")).ok()? {
-            Some(link) => git_dir.join(OsStr::from_bytes(link.trim_ascii_end())),
+            Some(link) => git_dir.join(path_in_line(&link)),
             // A `.git` file can also lead to a bare repository, which has no index.
             None if top.join(".git").is_dir() || git_dir.join("index").exists() => git_dir.clone(),
             None => return None,
@@ -59,7 +57,7 @@ impl Layout {
     pub fn own_branch(&self) -> Option<FullRef> {
         let head = fs::read_small(&self.git_dir.join("HEAD")).ok()??;
         match str::from_utf8(&head).ok()?.strip_prefix("ref:") {
-            Some(name) => name.trim().parse().ok(),
+            Some(name) => name.trim_ascii().parse().ok(),
             None => claimed_branches(&self.git_dir).ok()?.into_iter().next(),
         }
     }
@@ -96,5 +94,27 @@ impl Layout {
 
     pub fn hooks_folder(&self) -> PathBuf {
         self.common_dir.join("hooks")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use gitfixture::{Fixture, Variant};
+
+    use super::*;
+
+    #[test]
+    fn a_name_may_end_in_a_space() {
+        let fixture = Fixture::new(Variant::default());
+        let home = fixture.path("{home}").canonicalize().unwrap();
+        let (top, git_dir) = (home.join("top"), home.join("store "));
+        let script = "git init -q -b 'topic\u{a0}' --separate-git-dir \"$2\" \"$1\"
+            git -C \"$1\" read-tree --empty";
+        let mut init = fixture.command("sh");
+        init.args(["-ec", script, "sh"]).args([&top, &git_dir]);
+        assert!(init.status().unwrap().success());
+        let layout = Layout::at(&top).unwrap();
+        assert_eq!(layout.git_dir, git_dir);
+        assert_eq!(layout.own_branch().unwrap().short(), "topic\u{a0}");
     }
 }

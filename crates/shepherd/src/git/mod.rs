@@ -29,6 +29,8 @@ mod mutation;
 mod objects;
 mod patches;
 mod presentation;
+#[cfg(feature = "internals")]
+pub(crate) mod probe;
 mod profile;
 mod reflog;
 mod remembering;
@@ -60,8 +62,6 @@ pub(crate) use history::{Ancestry, Delta, Diff};
 pub(crate) use inventory::Untracked;
 pub(crate) use layout::Layout;
 pub(crate) use listing::Listing;
-#[cfg(feature = "internals")]
-pub(crate) use listing::probe;
 pub(crate) use log::Range;
 pub(crate) use mirror::{Credential, DEPTH, Mirror, Origin, TOKEN_VARIABLES};
 pub(crate) use mutation::{BranchStart, Force, WorktreeChange};

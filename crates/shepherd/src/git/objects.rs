@@ -123,7 +123,7 @@ fn named_objects(walk: Invocation) -> Result<BTreeMap<ObjectId, GitPath>> {
 type Description = (ObjectId, (ObjectKind, u64));
 
 /// Parses `ID KIND SIZE`, or `ID missing`.
-fn parse_header(line: &[u8]) -> Result<Option<Description>, Malformed> {
+pub(super) fn parse_header(line: &[u8]) -> Result<Option<Description>, Malformed> {
     let line = str::from_utf8(line).map_err(|_| Malformed)?;
     match Vec::from_iter(line.split(' '))[..] {
         [_, "missing"] => Ok(None),

@@ -103,7 +103,7 @@ impl TreeDiff<'_> {
 }
 
 /// Git lists each file with `--raw`, and then each again with `--numstat`.
-fn parse_files(fields: &[GitPath]) -> Option<Vec<FileChange>> {
+pub(super) fn parse_files(fields: &[GitPath]) -> Option<Vec<FileChange>> {
     let (mut fields, mut files) = (fields.iter().peekable(), Vec::new());
     while let Some(header) = fields.next_if(|it| it.starts_with(b":")) {
         let status = match header.rsplit(|byte| *byte == b' ').next()?.first()? {

@@ -181,13 +181,13 @@ impl Store {
     }
 }
 
-enum LooseRef {
+pub(super) enum LooseRef {
     Id,
     Branch(FullRef),
 }
 
 /// `Some(None)` if there is no such file, and `None` for a file that is not as Git writes one.
-fn read_loose_ref(file: &Path) -> Option<Option<LooseRef>> {
+pub(super) fn read_loose_ref(file: &Path) -> Option<Option<LooseRef>> {
     let Some(metadata) = fs::look(file).ok()? else {
         return Some(None);
     };
@@ -229,8 +229,15 @@ pub(crate) fn git_dir_of(folder: &Path) -> Option<PathBuf> {
 /// The path that the file `folder/.git` names, whether or not that exists.
 pub(crate) fn git_link_of(folder: &Path) -> Option<PathBuf> {
     let link = fs::read_small(&folder.join(".git")).ok()??;
-    let target = link.strip_prefix(b"gitdir: ")?.trim_ascii_end();
-    Some(folder.join(OsStr::from_bytes(target)))
+    Some(folder.join(path_in_line(link.strip_prefix(b"gitdir: ")?)))
+}
+
+/// Git drops only line ends there, since a folder's name may end in a space.
+pub(super) fn path_in_line(mut line: &[u8]) -> &OsStr {
+    while let [start @ .., b'\n' | b'\r'] = line {
+        line = start;
+    }
+    OsStr::from_bytes(line)
 }
 
 /// The folders of the linked worktrees that `common_dir` registers.

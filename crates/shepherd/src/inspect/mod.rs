@@ -22,6 +22,8 @@ mod visibility;
 
 pub use change::{Change, ChangeKind};
 pub use content::Hashing;
+#[cfg(feature = "internals")]
+pub(crate) use memory::probe;
 pub(crate) use memory::{Checked, Memory, Recalled};
 pub(crate) use steady::Baseline;
 pub(crate) use summary::{LISTED_CHANGES, describe_work, hidden_first, reveal};

@@ -7,6 +7,8 @@ mod format;
 mod history;
 mod index;
 mod patch;
+#[cfg(feature = "internals")]
+pub(crate) mod probe;
 mod restore;
 mod unpack;
 mod vault;

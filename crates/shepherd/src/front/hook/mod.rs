@@ -3,6 +3,8 @@
 mod briefing;
 mod edits;
 mod mail;
+#[cfg(feature = "internals")]
+pub(super) mod probe;
 mod protocol;
 mod subagent;
 pub(crate) mod worktrees;

@@ -11,6 +11,8 @@ mod jobs;
 mod live;
 mod pages;
 mod patch;
+#[cfg(feature = "internals")]
+pub(super) mod probe;
 mod routes;
 mod view;
 mod visit;

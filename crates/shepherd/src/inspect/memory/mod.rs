@@ -3,6 +3,8 @@
 mod files;
 mod folders;
 mod kind;
+#[cfg(feature = "internals")]
+pub(crate) mod probe;
 mod review;
 mod table;
 

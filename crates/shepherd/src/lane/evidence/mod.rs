@@ -5,6 +5,8 @@ mod config;
 mod content;
 pub(crate) mod foreign;
 mod guards;
+#[cfg(feature = "internals")]
+pub(crate) mod probe;
 mod receipt;
 mod receipts;
 mod retention;

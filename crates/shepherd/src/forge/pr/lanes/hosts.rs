@@ -44,6 +44,10 @@ impl Hosts {
             Some((scheme, rest)) => (scheme.contains("ssh"), rest.split_once('/')?),
             None => (true, address.trim().split_once(':')?),
         };
+        // In a URL, the host's part has ended before either of these.
+        if !is_ssh && authority.contains(['#', '?']) {
+            return None;
+        }
         let host = authority
             .rsplit('@')
             .next()?
@@ -115,6 +119,7 @@ mod tests {
     #[case("git@other.example.invalid:a/b.git", None)]
     #[case("https://github.com.example.invalid/a/b", None)]
     #[case("https://example.invalid/github.com/a/b", None)]
+    #[case("https://example.invalid#@github.com/a/b", None)]
     #[case("https://github.com/a", None)]
     #[case("/srv/github:a/b", None)]
     #[case("file:///srv/a/b", None)]

@@ -1,6 +1,8 @@
 //! The lanes' pull requests: those that they have, and the commands that open one.
 
 mod hosts;
+#[cfg(feature = "internals")]
+pub(crate) mod probe;
 mod proposal;
 mod query;
 mod remotes;

@@ -3,6 +3,8 @@
 //! `python` and `node` find the routes. A route matters only if the source at its end differs.
 
 mod node;
+#[cfg(feature = "internals")]
+pub(crate) mod probe;
 mod python;
 
 use std::collections::BTreeSet;

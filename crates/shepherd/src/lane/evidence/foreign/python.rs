@@ -1,6 +1,7 @@
 //! Where Python finds modules. An editable install leaves a path in `site-packages`.
 
 use std::path::{Path, PathBuf};
+use std::str::Chars;
 use std::time::Duration;
 
 use super::{Launch, Loader, Route, listed_folders};
@@ -173,14 +174,14 @@ fn name_of(path: &Path) -> &str {
 fn routes_in(file: &Path) -> Vec<Route> {
     let (name, site) = (name_of(file), file.parent().unwrap_or(file));
     let is_finder = name.starts_with("__editable__") || name.starts_with("_editable_impl_");
-    let (loader, parse): (_, fn(&str) -> Vec<&str>) = match name.rsplit_once('.') {
+    let (loader, parse): (_, fn(&str) -> Vec<String>) = match name.rsplit_once('.') {
         Some((_, "pth")) => (Loader::PythonPath, paths_in_pth),
         Some((_, "py")) if is_finder => (Loader::PythonPackage, paths_in_finder),
         _ => return Vec::new(),
     };
     let text = fs::read_small(file).ok().flatten().unwrap_or_default();
     let text = String::from_utf8_lossy(&text);
-    let route = |path: &str| {
+    let route = |path: String| {
         // A finder gives a module without its ending, and some give a package by its first file.
         let path = site.join(path.trim_end_matches("/__init__.py"));
         let to = (path.canonicalize()).or_else(|_| path.with_added_extension("py").canonicalize());
@@ -193,19 +194,48 @@ fn routes_in(file: &Path) -> Vec<Route> {
     parse(&text).into_iter().filter_map(route).collect()
 }
 
-fn paths_in_pth(text: &str) -> Vec<&str> {
+pub(super) fn paths_in_pth(text: &str) -> Vec<String> {
     let is_path = |it: &&str| !it.is_empty() && !it.starts_with('#') && !it.starts_with("import ");
-    text.lines().map(str::trim_end).filter(is_path).collect()
+    let paths = text.lines().map(str::trim_end).filter(is_path);
+    paths.map(String::from).collect()
 }
 
 /// The absolute paths in the module that setuptools or hatch writes for an editable install.
-fn paths_in_finder(text: &str) -> Vec<&str> {
+pub(super) fn paths_in_finder(text: &str) -> Vec<String> {
     let is_mapping = |it: &&str| it.starts_with("MAPPING") || it.contains("map_module(");
-    let pieces = text
-        .lines()
-        .filter(is_mapping)
-        .flat_map(|it| it.split(['\'', '"']));
-    pieces.filter(|it| it.starts_with('/')).collect()
+    let strings = text.lines().filter(is_mapping).flat_map(strings_in);
+    strings.filter(|it| it.starts_with('/')).collect()
+}
+
+/// The strings in a line of Python, as `repr` writes them.
+fn strings_in(line: &str) -> impl Iterator<Item = String> {
+    let mut rest = line.chars();
+    std::iter::from_fn(move || {
+        let quote = rest.find(|it| matches!(it, '\'' | '"'))?;
+        let mut string = String::new();
+        loop {
+            string.push(match rest.next()? {
+                '\\' => escaped(&mut rest)?,
+                end if end == quote => return Some(string),
+                other => other,
+            });
+        }
+    })
+}
+
+/// Takes what follows a backslash.
+fn escaped(rest: &mut Chars<'_>) -> Option<char> {
+    let length = match rest.next()? {
+        'x' => 2,
+        'u' => 4,
+        'U' => 8,
+        't' => return Some('\t'),
+        'n' => return Some('\n'),
+        'r' => return Some('\r'),
+        other => return Some(other),
+    };
+    let code = u32::from_str_radix(&String::from_iter(rest.take(length)), 16).ok()?;
+    Some(char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER))
 }
 
 #[cfg(test)]
@@ -222,6 +252,15 @@ mod tests {
             paths_in_finder(finder),
             ["/srv/a", "/srv/b", "/srv/c/__init__.py"]
         );
+    }
+
+    #[rstest::rstest]
+    #[case(r#""/Ann's code""#, "/Ann's code")]
+    #[case(r#"'/\'a\' "b" c\\d'"#, r#"/'a' "b" c\d"#)]
+    #[case(r"'/\t\n\r\xa0\u202f\U000f0000é'", "/\t\n\r\u{a0}\u{202f}\u{f0000}é")]
+    fn a_finder_spells_a_path_as_python_does(#[case] literal: &str, #[case] path: &str) {
+        let finder = format!("MAPPING = {{'a': {literal}, 'b': '/b'}}");
+        assert_eq!(paths_in_finder(&finder), [path, "/b"]);
     }
 
     #[test]
