@@ -4,6 +4,7 @@
 
 mod advice;
 mod carrier;
+mod day;
 mod lane_check;
 mod needs;
 mod pattern;

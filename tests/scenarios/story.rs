@@ -1,6 +1,6 @@
 //! Scenarios of several lanes and several commands: steps, then runs with what each must give.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -63,6 +63,9 @@ struct Turn {
     /// Afterwards, what Git commands print. A failure is null.
     #[serde(default)]
     git: BTreeMap<String, Value>,
+    /// Afterwards, [marks](crate::day) that the repository or a snapshot can give back.
+    #[serde(default)]
+    recoverable: BTreeSet<String>,
     /// Runs the `next` of this row for real, before `files` and `git` are looked at.
     follow: Option<String>,
     /// Runs the script of `land --json` at the same point.
@@ -105,6 +108,7 @@ pub fn play_and_rehearse(path: &Path, new_fixture: &dyn Fn() -> Fixture) {
 fn tell(path: &Path, mut fixture: Fixture, rehearses: bool) {
     let story: Story = support::load_scenario(path);
     note(&story.about);
+    fixture.remember("shepherd", support::SHEPHERD);
     fixture.steps(&story.steps);
     for turn in &story.then {
         fixture.steps(&turn.steps);
@@ -211,6 +215,10 @@ fn assert_output(turn: &Turn, fixture: &Fixture, ran: &Ran) {
 
 fn assert_state(turn: &Turn, fixture: &Fixture) {
     assert!(!turn.removes || !fixture.lane().exists());
+    if !turn.recoverable.is_empty() {
+        let lost = crate::day::beyond_recovery(fixture, &turn.recoverable);
+        assert!(lost.is_empty(), "{lost:?} can no longer be recovered");
+    }
     for (path, pattern) in &turn.files {
         let text = match fixture.path(path).symlink_metadata() {
             Ok(metadata) if metadata.is_dir() => json!("folder"),
