@@ -153,7 +153,7 @@ impl Project {
         match name {
             Some(name) => self.find(name),
             None if self.around(&self.here).is_none() && self.main().is_none() => {
-                let message = "is in no lane; enter one, or name one";
+                let message = "is in no lane; enter one, or name one (to `verify`, with --lane)";
                 Err(Error::new(Code::NotAWorktree, message).at(&self.here))
             }
             None => self.current(),
