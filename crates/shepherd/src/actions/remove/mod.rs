@@ -5,6 +5,7 @@ mod commits;
 mod deletion;
 mod files;
 mod occupants;
+mod reflogs;
 mod refusal;
 mod rescue;
 
@@ -15,6 +16,7 @@ use serde::Serialize;
 
 pub(crate) use audit::refusals;
 pub(crate) use deletion::{Ending, delete, finish_killed};
+pub(crate) use reflogs::{branch_has_last_trace, worktree_has_last_trace};
 pub(crate) use refusal::Refusal;
 
 use crate::actions::snapshot::Draft;
@@ -52,7 +54,7 @@ pub(crate) struct Removal {
     pub worktree: String,
     pub branch: Option<FullRef>,
     pub rescued: Vec<String>,
-    /// The id of the snapshot that `--keep` saved.
+    /// The id of the snapshot that was saved: for `--keep`, or for commits that only a reflog had.
     pub snapshot: Option<String>,
     /// The command that removes the worktree.
     pub command: Option<String>,
@@ -150,8 +152,19 @@ fn attempt(
         force: force_for_git_alone(lane, &holdings)?,
     };
     let board = Board::new(project, None);
-    let delete_branch = (holdings.start.head.commit())
+    let mut delete_branch = (holdings.start.head.commit())
         .and_then(|head| branch_deletion(project, &board, lane, head));
+    if draft.is_none() {
+        let doomed = lane.branch().filter(|_| delete_branch.is_some());
+        let forgets = doomed.map_or(Ok(false), |it| branch_has_last_trace(&holdings.repo, it))?;
+        if worktree_has_last_trace(&holdings.repo)? {
+            draft = Some(Draft::of(project, lane, &holdings)?);
+        } else if forgets && !request.is_check {
+            draft = Draft::of(project, lane, &holdings).ok();
+        }
+        // With no snapshot, the branch stays for the sake of its reflog.
+        delete_branch.take_if(|_| forgets && (draft.is_none() || request.is_check));
+    }
     if let Some(draft) = draft.filter(|_| !request.is_check) {
         removal.snapshot = Some(draft.store()?.id);
     }

@@ -103,13 +103,21 @@ impl Visitor<'_> {
         let draft = match remove::cover(project, lane, holdings, &mut refusals) {
             Ok(None) => return Err(explain(&refusals)),
             Ok(draft) => draft,
-            Err(problem) if problem.code == Code::TooLarge && needs_none => {
+            Err(problem)
+                if problem.code == Code::TooLarge
+                    && needs_none
+                    && remove::worktree_has_last_trace(&holdings.repo).is_ok_and(|it| !it) =>
+            {
                 row.reasons.push(Reason::NeedsNoSnapshot.to_string());
                 None
             }
             Err(problem) => return Err(vec![problem]),
         };
-        let head = holdings.start.head.commit();
+        let may_go = |branch| {
+            draft.is_some()
+                || remove::branch_has_last_trace(&holdings.repo, branch).is_ok_and(|it| !it)
+        };
+        let head = (holdings.start.head.commit()).filter(|_| lane.branch().is_some_and(may_go));
         let delete_branch =
             head.and_then(|head| remove::branch_deletion(project, &self.board, lane, head));
         if acts {
