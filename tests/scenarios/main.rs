@@ -37,7 +37,8 @@ fn main() -> ExitCode {
     let only = arguments.filter.as_ref().filter(|_| arguments.exact);
     let files = find_files().filter(|(name, _)| only.is_none_or(|it| it.starts_with(name)));
     let trials = files.flat_map(|(name, path)| File::read(name, path).trials());
-    let trials = trials
+    // The days take longest, so they start first.
+    let trials = (day::trials().into_iter().chain(trials))
         .chain(advice::forged::trials())
         .chain([needs::trial()]);
     libtest_mimic::run(&arguments, trials.collect()).exit_code()

@@ -174,7 +174,8 @@ impl Fixture {
         succeed(self.git_command(folder).args(args))
     }
 
-    pub(crate) fn git_command(&self, folder: &Path) -> Command {
+    /// The fixture's Git, to be run in `folder`. The call is not recorded.
+    pub fn git_command(&self, folder: &Path) -> Command {
         self.sandbox.command(&self.sandbox.git, folder)
     }
 

@@ -14,30 +14,26 @@ use crate::advice::rows;
 use crate::support::Ran;
 
 impl World {
+    pub(super) fn lacks_lane_of(&self, ask: Ask) -> bool {
+        (ask.lane()).is_some_and(|it| !self.model.worktrees.contains_key(it))
+    }
+
     pub(super) fn ask(&mut self, ask: Ask) -> Kept {
         let main = self.model.worktrees[MAIN].clone();
         let at_stake = &self.stage.witness().in_repository(&main) - &self.model.given_up;
-        let place = |lane| Some(self.stage.spell(self.model.worktrees.get(lane)?));
+        let place = ask
+            .lane()
+            .map(|it| self.stage.spell(&self.model.worktrees[it]));
+        let place = place.as_deref().unwrap_or("--ready");
         match ask {
-            Ask::Verify(lane) | Ask::VerifyDuringOutage(lane) => {
-                if let Some(place) = place(lane) {
-                    self.verify(lane, &place, matches!(ask, Ask::VerifyDuringOutage(_)))?;
-                }
+            Ask::Verify(lane) => self.verify(lane, place, false)?,
+            Ask::VerifyDuringOutage(lane) => self.verify(lane, place, true)?,
+            Ask::Land(_, method) => {
+                self.land(&format!("{{shepherd}} land {place} --method {method}"))?;
             }
-            Ask::Land(lane, method) => {
-                if let Some(lanes) = lane.map_or(Some("--ready".into()), place) {
-                    self.land(&format!("{{shepherd}} land {lanes} --method {method}"))?;
-                }
-            }
-            Ask::Snapshot(lane) => {
-                if let Some(place) = place(lane) {
-                    self.save(lane, &place)?;
-                }
-            }
-            Ask::Remove(lane, flags) => {
-                if let Some(place) = place(lane) {
-                    self.run_printed(&format!("{{shepherd}} worktree remove {place} {flags}"))?;
-                }
+            Ask::Snapshot(lane) => self.save(lane, place)?,
+            Ask::Remove(_, flags) => {
+                self.run_printed(&format!("{{shepherd}} worktree remove {place} {flags}"))?;
             }
             Ask::Sweep(flags) => {
                 self.run_printed(&format!("{{shepherd}} sweep --yes {flags}"))?;
@@ -140,9 +136,7 @@ impl World {
     }
 
     fn follow_advice(&mut self, lane: Lane) -> Kept {
-        let Some(top) = self.model.worktrees.get(lane).cloned() else {
-            return Ok(());
-        };
+        let top = self.model.worktrees[lane].clone();
         let board = self.stage.board();
         let row = rows(&board).find(|it| it["worktree"] == top.to_str().unwrap());
         let Some((row, next)) = row.and_then(|row| Some((row, row["next"].as_str()?))) else {

@@ -23,14 +23,14 @@ use serde_json::Value;
 use crate::advice::rows;
 use fault::{Fault, Kept};
 use model::Model;
-use moves::Move;
+use moves::{Move, Team};
 use stage::Stage;
 pub use trials::trials;
 
 /// What must happen now and then, or the promises about it would hold for nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Sight {
-    Move,
+    Board,
     Landed,
     Passed,
     Ready,
@@ -101,12 +101,15 @@ pub fn beyond_recovery(fixture: &Fixture, marks: &content::Marks) -> content::Ma
 }
 
 impl World {
-    /// Whether the move was possible.
+    /// Whether the move was possible, and reached our clone.
     fn make(&mut self, next: Move) -> Result<bool, Fault> {
         let made = match next {
             Move::Open(lane, opening) => self.open(lane, opening),
             Move::In(lane, work) => self.work(lane, work),
-            Move::Team(team) => self.team(team),
+            Move::Team(team) => {
+                (self.team(team)).filter(|()| matches!(team, Team::Fetch | Team::Gc))
+            }
+            Move::Shepherd(ask) if self.lacks_lane_of(ask) => None,
             Move::Shepherd(ask) => Some(self.ask(ask)?),
         };
         Ok(made.is_some())
@@ -119,7 +122,7 @@ impl World {
             (rules.forge)(row);
         }
         judge::hold_true(self.stage.witness(), &self.model, &board)?;
-        self.see(Sight::Move);
+        self.see(Sight::Board);
         for row in rows(&board) {
             let mut changes = row["changes"].as_array().into_iter().flatten();
             let sights = [

@@ -1,7 +1,10 @@
 //! What people and agents do in a day, and how a seed becomes a list of it.
 
+use std::ops::Range;
+
 use gitfixture::Integration;
 use proptest::collection::vec;
+use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::strategy::ValueTree;
@@ -106,6 +109,34 @@ pub enum Ask {
     FollowAdvice(Lane),
 }
 
+impl Move {
+    pub fn lane(self) -> Option<Lane> {
+        match self {
+            Self::Open(lane, _)
+            | Self::In(lane, _)
+            | Self::Team(Team::Commit(lane, _) | Team::Merge(lane, _) | Team::DeleteBranch(lane)) => {
+                Some(lane)
+            }
+            Self::Team(_) => None,
+            Self::Shepherd(ask) => ask.lane(),
+        }
+    }
+}
+
+impl Ask {
+    pub fn lane(self) -> Option<Lane> {
+        match self {
+            Self::Verify(lane)
+            | Self::VerifyDuringOutage(lane)
+            | Self::Snapshot(lane)
+            | Self::Remove(lane, _)
+            | Self::FollowAdvice(lane) => Some(lane),
+            Self::Land(lane, _) => lane,
+            Self::Sweep(_) => None,
+        }
+    }
+}
+
 /// Moves come in runs that people really make, or no lane would ever get as far as landing.
 pub fn of_seed(seed: u64, length: usize) -> Vec<Move> {
     let mut runner = TestRunner::new(Config {
@@ -117,69 +148,89 @@ pub fn of_seed(seed: u64, length: usize) -> Vec<Move> {
 }
 
 fn runs() -> impl Strategy<Value = Vec<Move>> {
-    use Move::{In, Open, Shepherd as Asks, Team as Teammate};
-    let lane = || select(&LANES[..]);
-    let fetch = Teammate(Team::Fetch);
+    let fetch = Move::Team(Team::Fetch);
+    let upstream = prop_oneof![
+        edits().prop_map(|it| Team::Commit(MAIN, it)),
+        (0..3usize).prop_map(Team::Revert),
+    ];
+    let ask = prop_oneof![
+        methods().prop_map(|it| Ask::Land(None, it)),
+        Just(Ask::Sweep("")),
+    ];
+    let in_main = prop_oneof![
+        3 => Just(vec![fetch, Move::In(MAIN, Work::Pull), Move::In(MAIN, Work::Push)]),
+        1 => works(MAIN, 1..2),
+        2 => Just(vec![Move::Shepherd(Ask::FollowAdvice(MAIN))]),
+    ];
+    prop_oneof![
+        10 => select(&LANES[..]).prop_flat_map(life_of),
+        4 => upstream.prop_map(move |it| vec![Move::Team(it), fetch]),
+        4 => in_main,
+        2 => ask.prop_map(|it| vec![Move::Shepherd(it)]),
+        1 => Just(vec![Move::Team(Team::Gc)]),
+    ]
+}
+
+/// Work, a way to hand it over, perhaps more work, and a way to clear up.
+fn life_of(lane: Lane) -> impl Strategy<Value = Vec<Move>> {
+    let asks = |asks: &[Ask]| Vec::from_iter(asks.iter().copied().map(Move::Shepherd));
     let opening = prop_oneof![
         3 => Just(Opening::ByShepherd),
         3 => select(&["main", "origin/main"][..]).prop_map(Opening::From),
-        2 => lane().prop_map(Opening::OnTopOf),
+        2 => select(&LANES[..]).prop_map(Opening::OnTopOf),
     ];
-    let begin = (lane(), opening, edits()).prop_map(|(lane, opening, edit)| {
-        let work = [Work::Edit(edit), Work::Commit].map(|it| In(lane, it));
-        [&[Open(lane, opening)], &work[..]].concat()
+    let beginning = (opening, edits()).prop_map(move |(opening, edit)| {
+        let work = [Work::Edit(edit), Work::Commit].map(|it| Move::In(lane, it));
+        [&[Move::Open(lane, opening)], &work[..]].concat()
     });
-    let finish = select(&[Integration::Merge, Integration::Squash, Integration::Rebase][..]);
-    let finish = (finish, any::<bool>(), 0..4usize, edits());
-    let method = select(&["merge", "squash", "rebase"][..]);
-    let keep = select(&["", "--keep"][..]);
-    let endings = (finish, method, keep);
-    let piece_of_work = (begin, vec(work(), 0..3), endings, 0..8);
-    let piece_of_work = piece_of_work.prop_map(move |(mut moves, more, endings, ending)| {
-        let ((by, deletes, review, edit), method, keep) = endings;
-        let Open(lane, _) = moves[0] else {
-            unreachable!()
-        };
-        moves.extend(more.into_iter().flatten().map(|it| In(lane, it)));
-        match ending {
-            0..3 => {
-                moves.push(In(lane, Work::Push));
-                moves.extend((review == 0).then_some(Teammate(Team::Commit(lane, edit))));
-                moves.push(Teammate(Team::Merge(lane, by)));
-                moves.extend(deletes.then_some(Teammate(Team::DeleteBranch(lane))));
-                moves.push(fetch);
-            }
-            3 => moves.extend([Ask::Verify(lane), Ask::Land(Some(lane), method)].map(Asks)),
-            4 => moves.extend([Asks(Ask::FollowAdvice(lane)); 4]),
-            5 => moves.extend([Ask::Verify(lane), Ask::Remove(lane, keep)].map(Asks)),
-            _ => moves.push(Asks(Ask::Verify(lane))),
-        }
-        moves
-    });
-    let anywhere = prop_oneof![6 => lane(), 1 => Just(MAIN)];
-    let upstream = prop_oneof![
-        2 => edits().prop_map(|it| Team::Commit(MAIN, it)),
-        1 => (0..3usize).prop_map(Team::Revert),
+    let advice = move || (1..5usize).prop_map(move |it| asks(&vec![Ask::FollowAdvice(lane); it]));
+    let verify = Ask::Verify(lane);
+    let handover = prop_oneof![
+        5 => pull_request(lane),
+        2 => methods().prop_map(move |it| asks(&[verify, Ask::Land(Some(lane), it)])),
+        2 => advice(),
+        2 => Just(asks(&[verify])),
+        1 => Just(asks(&[verify, Ask::VerifyDuringOutage(lane)])),
+        1 => Just(asks(&[Ask::Snapshot(lane)])),
     ];
-    let ask = prop_oneof![
-        2 => lane().prop_map(Ask::Verify),
-        1 => lane().prop_map(Ask::VerifyDuringOutage),
-        2 => select(&["merge", "squash", "rebase"][..]).prop_map(|it| Ask::Land(None, it)),
-        2 => lane().prop_map(Ask::Snapshot),
-        2 => (lane(), select(&["", "--keep"][..])).prop_map(|(it, keep)| Ask::Remove(it, keep)),
-        4 => Just(Ask::Sweep("")),
-        1 => Just(Ask::Sweep("--idle 0s")),
+    let clearing = prop_oneof![
+        5 => advice(),
+        3 => Just(asks(&[Ask::Remove(lane, "")])),
+        1 => Just(asks(&[Ask::Remove(lane, "--keep")])),
+        2 => Just(asks(&[Ask::Sweep("")])),
+        1 => Just(asks(&[Ask::Sweep("--idle 0s")])),
+        3 => Just(Vec::new()),
     ];
-    prop_oneof![
-        8 => piece_of_work,
-        6 => (anywhere.clone(), work())
-            .prop_map(|(lane, work)| Vec::from_iter(work.into_iter().map(|it| In(lane, it)))),
-        3 => upstream.prop_map(move |it| vec![Teammate(it), fetch]),
-        2 => Just(vec![fetch, In(MAIN, Work::Pull), In(MAIN, Work::Push)]),
-        1 => Just(vec![Teammate(Team::Gc)]),
-        7 => ask.prop_map(|it| vec![Asks(it)]),
-        6 => (anywhere, 1..4usize).prop_map(|(it, times)| vec![Asks(Ask::FollowAdvice(it)); times]),
-    ]
+    let parts = (
+        beginning,
+        works(lane, 0..3),
+        handover,
+        works(lane, 0..3),
+        clearing,
+    );
+    parts.prop_map(|parts| <[_; 5]>::from(parts).concat())
+}
+
+fn pull_request(lane: Lane) -> impl Strategy<Value = Vec<Move>> {
+    let by = select(&[Integration::Merge, Integration::Squash, Integration::Rebase][..]);
+    let review = option::weighted(0.25, edits().prop_map(move |it| Team::Commit(lane, it)));
+    let deletion = option::of(Just(Team::DeleteBranch(lane)));
+    let revert = option::weighted(0.2, Just(Team::Revert(0)));
+    (review, by, deletion, revert).prop_map(move |(review, by, deletion, revert)| {
+        let merge = Some(Team::Merge(lane, by));
+        let team = [review, merge, deletion, revert, Some(Team::Fetch)];
+        let team = team.into_iter().flatten().map(Move::Team);
+        Vec::from_iter([Move::In(lane, Work::Push)].into_iter().chain(team))
+    })
+}
+
+fn methods() -> impl Strategy<Value = &'static str> {
+    select(&["merge", "squash", "rebase"][..])
+}
+
+fn works(lane: Lane, count: Range<usize>) -> impl Strategy<Value = Vec<Move>> {
+    let in_lane = move |work| Move::In(lane, work);
+    vec(work(), count).prop_map(move |it| it.into_iter().flatten().map(in_lane).collect())
 }
 
 fn work() -> impl Strategy<Value = Vec<Work>> {
@@ -194,7 +245,7 @@ fn work() -> impl Strategy<Value = Vec<Work>> {
         ][..],
     );
     let reset = (
-        select(&["--hard", "--soft", "--mixed"][..]),
+        select(&["--hard", "--hard", "--soft", "--mixed"][..]),
         select(&["HEAD", "HEAD~", "HEAD~", "origin/main"][..]),
     );
     let update = prop_oneof![base().prop_map(Rebase), base().prop_map(Merge)];
@@ -202,9 +253,9 @@ fn work() -> impl Strategy<Value = Vec<Work>> {
     let single = select(&[Secret, Cache, Commit, Unstash, RevertLast, Push, Pull][..]);
     prop_oneof![
         2 => edits().prop_map(|it| vec![Edit(it)]),
-        8 => (edits(), after_editing).prop_map(|(it, then)| vec![Edit(it), then]),
+        7 => (edits(), after_editing).prop_map(|(it, then)| vec![Edit(it), then]),
         2 => (edits(), hiding).prop_map(|(it, how)| vec![Hide(it, how)]),
-        3 => reset.prop_map(|(mode, to)| vec![Reset(mode, to)]),
+        5 => reset.prop_map(|(mode, to)| vec![Reset(mode, to)]),
         5 => (update, conclusion).prop_map(|(update, then)| vec![update, then]),
         6 => single.prop_map(|it| vec![it]),
         1 => Just(vec![Detach]),

@@ -59,6 +59,10 @@ impl World {
         (self.model.worktrees).insert(lane, self.stage.fixture.path(printed));
         if !exists {
             self.model.branches.insert(lane, Branch::default());
+            // Shepherd goes on with the remote's branch of that name.
+            let pushed = (self.stage.witness()).commit(&main, &format!("origin/{branch}"));
+            self.model.branch(lane).has_work =
+                pushed.is_some() && matches!(opening, Opening::ByShepherd);
         }
         Some(())
     }

@@ -1,5 +1,6 @@
 //! Cuts a failing day down until every move that is left is needed.
 
+use super::moves::LANES;
 use super::{Failure, Rules, play};
 
 pub fn shrink(mut failure: Box<Failure>, mut rules: Rules) -> Box<Failure> {
@@ -15,6 +16,12 @@ pub fn shrink(mut failure: Box<Failure>, mut rules: Rules) -> Box<Failure> {
     // A fault of the memory may need the boards in between.
     if let Some(alike) = fails_alike(&failure.moves, quick) {
         (failure, rules) = (alike, quick);
+    }
+    for lane in LANES {
+        let others = failure.moves.iter().filter(|it| it.lane() != Some(lane));
+        if let Some(alike) = fails_alike(&Vec::from_iter(others.copied()), rules) {
+            failure = alike;
+        }
     }
     let mut width = failure.moves.len() / 2;
     while width > 0 {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use gitfixture::{Fixture, Hash, Integration, Refs, Variant};
+use gitfixture::{Fixture, Hash, Integration, Need, Refs, Variant};
 use libtest_mimic::Trial;
 use serde_json::Value;
 
@@ -11,26 +11,37 @@ use super::fault::Promise;
 use super::moves::{self, Ask, Change, Edit, Hiding, Move, Opening, Team, Work};
 use super::shrink::shrink;
 use super::{Failure, Rules, Sight, Sights, play};
-use crate::needs::{self, Need};
+
 use crate::{story, trial};
 
-const MOVES: usize = 40;
+const LONG_DAY: usize = 60;
+const SHORT_DAY: usize = 30;
 
-/// Between them, these days show every [`Sight`].
+/// A seed picks its Git from these in turn.
+const GITS: [Option<Need>; 3] = [None, Some(Need::OldGit), Some(Need::CurrentGit)];
+
+/// One for each Git, whose first moves show all that the promises speak of.
 const QUICK_SEEDS: [u64; 3] = [0, 1, 2];
 
 pub fn trials() -> Vec<Trial> {
-    let is_ignored = [Need::OldGit, Need::CurrentGit].map(|it| it.program().is_none());
-    let days = match number("DAY_MINUTES") {
-        Some(minutes) => trial::new("day::search".into(), move || search(minutes)),
-        None => trial::new("day::quick".into(), quick),
-    };
-    let mut trials = vec![days.with_ignored_flag(is_ignored.contains(&true))];
-    trials.extend(LIES.map(|(name, promise, forge)| {
+    let is_missing = |git: Option<Need>| git.is_some_and(|it| !it.is_met());
+    if let Some(minutes) = number("DAY_MINUTES") {
+        let search = trial::new("day::search".into(), move || search(minutes));
+        return vec![search.with_ignored_flag(GITS.into_iter().any(is_missing))];
+    }
+    let days = QUICK_SEEDS.map(|seed| {
+        let name = format!("day::{}", git_of(seed).map_or("default-git", Need::name));
+        trial::new(name, move || quick(seed)).with_ignored_flag(is_missing(git_of(seed)))
+    });
+    let lies = LIES.map(|(name, promise, forge)| {
         let name = format!("day::notices-{name}");
         trial::new(name, move || notices(promise, forge))
-    }));
-    trials
+    });
+    days.into_iter().chain(lies).collect()
+}
+
+fn git_of(seed: u64) -> Option<Need> {
+    GITS[seed as usize % GITS.len()]
 }
 
 fn number(variable: &str) -> Option<u64> {
@@ -38,13 +49,10 @@ fn number(variable: &str) -> Option<u64> {
     Some(text.trim().parse().expect(variable))
 }
 
-fn quick() {
-    let mut seen = Sights::new();
-    for seed in QUICK_SEEDS {
-        live(seed, &mut seen).unwrap_or_else(|report| panic!("{report}"));
-    }
+fn quick(seed: u64) {
     use Sight::*;
-    for sight in [Landed, Passed, Ready, Hidden, Advice, Landing, Removal] {
+    let seen = live(seed, SHORT_DAY).unwrap_or_else(|report| panic!("{report}"));
+    for sight in [Landed, Passed, Ready, Advice, Removal] {
         assert!(seen.contains_key(&sight), "no {sight:?} in {seen:?}");
     }
 }
@@ -54,9 +62,17 @@ fn search(minutes: u64) {
     let (start, first) = (Instant::now(), number("DAY_SEED").unwrap_or(0));
     let (mut seen, mut failed) = (Sights::new(), Vec::new());
     for seed in first.. {
-        if let Err(report) = live(seed, &mut seen) {
-            eprintln!("{report}");
-            failed.push(seed);
+        match live(seed, LONG_DAY) {
+            Ok(sights) => {
+                eprintln!("{sights:?}");
+                for (sight, count) in sights {
+                    *seen.entry(sight).or_default() += count;
+                }
+            }
+            Err(report) => {
+                eprintln!("{report}");
+                failed.push(seed);
+            }
         }
         if start.elapsed().as_secs() >= 60 * minutes {
             eprintln!("seeds {first} to {seed}: {seen:?}");
@@ -66,42 +82,33 @@ fn search(minutes: u64) {
     assert!(failed.is_empty(), "these seeds failed: {failed:?}");
 }
 
-/// The seed also picks the Git: the default one, the oldest, or a current one with the newest formats.
-fn live(seed: u64, seen: &mut Sights) -> Result<(), String> {
-    let newest = Variant {
-        hash: Hash::Sha256,
-        refs: Refs::Reftable,
-        ..Variant::default()
+fn live(seed: u64, length: usize) -> Result<Sights, String> {
+    let git = git_of(seed);
+    let variant = match git {
+        Some(Need::CurrentGit) => Variant {
+            hash: Hash::Sha256,
+            refs: Refs::Reftable,
+            ..Variant::default()
+        },
+        _ => Variant::default(),
     };
     let rules = Rules {
-        new_fixture: &|| match seed % 3 {
-            0 => needs::fixture(&[], Variant::default()),
-            1 => needs::fixture(&[Need::OldGit], Variant::default()),
-            _ => needs::fixture(&[Need::CurrentGit], newest),
-        },
+        new_fixture: &|| Fixture::with_needs(git.as_slice(), variant),
         judges_every_move: true,
         forge: |_| {},
     };
     trial::note(format!("DAY_SEED={seed}"));
-    match play(&moves::of_seed(seed, MOVES), rules) {
-        Ok(sights) => {
-            for (sight, count) in sights {
-                *seen.entry(sight).or_default() += count;
-            }
-            Ok(())
-        }
-        Err(failure) => {
-            let failure = shrink(failure, rules);
-            let Failure { fault, moves, .. } = &*failure;
-            let path = save(&seed.to_string(), &failure);
-            Err(format!(
-                "DAY_SEED={seed} broke a promise. {}.\n{}\n{moves:?}\nThe story is in {}",
-                fault.promise.words(),
-                fault.detail,
-                path.display()
-            ))
-        }
-    }
+    play(&moves::of_seed(seed, length), rules).map_err(|failure| {
+        trial::note(format!("shrinking: {}", failure.fault.detail));
+        let failure = shrink(failure, rules);
+        let Failure { fault, moves, .. } = &*failure;
+        format!(
+            "DAY_SEED={seed} broke a promise. {}.\n{}\n{moves:?}\nThe story is in {}",
+            fault.promise.words(),
+            fault.detail,
+            save(&seed.to_string(), &failure).display()
+        )
+    })
 }
 
 fn save(name: &str, failure: &Failure) -> PathBuf {

@@ -23,7 +23,7 @@ pub struct Witness<'a> {
 impl Witness<'_> {
     /// `None` if Git fails.
     pub fn git(self, top: &Path, args: &[&str]) -> Option<String> {
-        let ran = support::run(self.fixture.command("git").current_dir(top).args(args));
+        let ran = support::run(self.fixture.git_command(top).args(args));
         (ran.code == 0).then(|| ran.stdout.trim_end_matches('\n').to_owned())
     }
 
