@@ -12,7 +12,7 @@ use crate::base::text::first_few;
 use crate::git::{Diff, Edits, Simulation, Tip, advice};
 use crate::lane::evidence::{CONFIG, ProjectConfig, RequiredCheck};
 use crate::lane::project::Project;
-use crate::lane::status::LaneStatus;
+use crate::lane::status::{LaneStatus, may_overwrite};
 
 pub(super) struct Trial<'a> {
     pub project: &'a Project,
@@ -172,7 +172,11 @@ impl Trial<'_> {
         } else if passes(self.target.commit)? {
             let is_behind =
                 |it: &&LaneStatus| it.facts.history.as_ref().is_some_and(|it| it.behind > 0);
-            let merge = |it: &LaneStatus| advice::merge(it.facts.lane.path(), self.target.commit);
+            let merge = |LaneStatus { facts, .. }: &LaneStatus| {
+                let commit = self.target.commit;
+                let needs_snapshot = may_overwrite(&self.project.store, facts, commit);
+                (facts.lane).safeguarded(advice::merge(facts.lane.path(), commit), needs_snapshot)
+            };
             let message = format!("{failure}; {} is the first lane to break it", culprit.lane);
             (message, row.filter(is_behind).map(merge))
         } else {

@@ -31,12 +31,23 @@ impl Lane {
     }
 
     pub fn removal_command(&self, with_snapshot: bool) -> ShellCommand {
-        let command = ShellCommand::new("shepherd").args(["worktree", "remove"]);
-        let command = match self.path().to_str().is_none() && Path::new(&self.name).is_absolute() {
+        self.named_to(["worktree", "remove"])
+            .args(with_snapshot.then_some("--keep"))
+    }
+
+    pub fn safeguarded(&self, command: ShellCommand, needs_snapshot: bool) -> ShellCommand {
+        match needs_snapshot {
+            true => self.named_to(["snapshot", "save"]).and_then(command),
+            false => command,
+        }
+    }
+
+    fn named_to(&self, subcommand: [&str; 2]) -> ShellCommand {
+        let command = ShellCommand::new("shepherd").args(subcommand);
+        match self.path().to_str().is_none() && Path::new(&self.name).is_absolute() {
             true => command.arg(self.path()),
             false => command.arg(&self.name),
-        };
-        command.args(with_snapshot.then_some("--keep"))
+        }
     }
 
     /// Whether the lock is Git's own. Its reason may be translated, but then a note tells.

@@ -38,6 +38,8 @@ pub(crate) struct Facts {
     pub has_landed: Option<bool>,
     /// Whether a plain removal might refuse. Looked at only for a lane that has landed.
     pub needs_snapshot: bool,
+    /// Whether the merge or rebase that would help could overwrite an ignored file.
+    pub update_needs_snapshot: bool,
     /// Whether its branch is on a remote, or once was.
     pub is_published: bool,
     pub unpushed: Option<usize>,
@@ -116,6 +118,7 @@ impl Facts {
             target: None,
             has_landed: None,
             needs_snapshot: false,
+            update_needs_snapshot: false,
             is_published: false,
             unpushed: None,
             gone_upstream: None,

@@ -131,6 +131,15 @@ impl Obstacle {
 }
 
 impl Readiness {
+    /// The commits that the lane is advised to merge, or to rebase onto.
+    pub fn updates(&self) -> Vec<ObjectId> {
+        let update = |(_, action): &(_, Option<Action>)| match *action {
+            Some(Action::Merge(commit) | Action::Rebase { onto: commit, .. }) => Some(commit),
+            _ => None,
+        };
+        self.obstacles.iter().filter_map(update).collect()
+    }
+
     /// What the lane's own agent is likely to have missed. Ordinary unfinished work is not among it.
     pub fn oversights(&self) -> Vec<&(Obstacle, Option<Action>)> {
         let mut missed = Vec::from_iter(self.obstacles.iter().filter(

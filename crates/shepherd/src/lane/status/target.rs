@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Board;
+use super::{Board, Facts};
 use crate::base::error::Result;
 use crate::base::fs;
 use crate::base::git_path::GitPath;
+use crate::base::object_id::ObjectId;
 use crate::base::refname::FullRef;
-use crate::git::{Diff, Tip};
+use crate::git::{Diff, Store, Tip};
 use crate::lane::project::{Base, Upstream};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,6 +88,13 @@ impl Board<'_> {
             },
         }
     }
+}
+
+/// Whether bringing `commit` into the lane needs the place of an ignored file, which both
+/// `git merge` and `git rebase` overwrite without a word.
+pub(crate) fn may_overwrite(store: &Store, facts: &Facts, commit: ObjectId) -> bool {
+    let find = |head| obstruction(facts.lane.path(), &store.diff(head, commit)?);
+    (facts.head).is_some_and(|head| !matches!(find(head), Ok(None)))
 }
 
 /// The first file in the checkout at `top` that Git does not track, and whose place `update` needs.

@@ -104,6 +104,7 @@ impl LaneStatus {
                 .as_ref()
                 .map_or(folder.clone(), |it| folder.join(it))
         };
+        let update = |command| (facts.lane).safeguarded(command, facts.update_needs_snapshot);
         let command = match action {
             Action::Remedy(command) => command.clone(),
             Action::ShowDetails(lane) => shepherd(["status", lane]),
@@ -121,8 +122,8 @@ impl LaneStatus {
             } => advice::show_since(folder, *fork, paths),
             Action::ShowPaths { since: None, paths } => advice::status_of(folder, paths),
             Action::ShowCommits { fork, head } => advice::show_commits(folder, *fork, *head),
-            Action::Merge(commit) => advice::merge(folder, *commit),
-            Action::Rebase { onto, from } => advice::rebase_onto(folder, *onto, *from),
+            Action::Merge(commit) => update(advice::merge(folder, *commit)),
+            Action::Rebase { onto, from } => update(advice::rebase_onto(folder, *onto, *from)),
             Action::Verify => facts.evidence.rerun(name, folder),
             Action::VerifyBaseTests(check) => match facts.evidence.required(check) {
                 Some(check) => check.rerun(name, folder, Some("--base-tests")),
