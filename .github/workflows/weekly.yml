@@ -48,6 +48,31 @@ jobs:
         env:
           GITFIXTURE_EVERY_KIND: 1
 
+  day:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - uses: mamba-org/setup-micromamba@v3
+      - name: Install a current Git and the oldest supported one
+        run: |
+          micromamba create -q -y -p "$RUNNER_TEMP/current" -c conda-forge 'git>=2.54'
+          micromamba create -q -y -p "$RUNNER_TEMP/old" -c conda-forge git=2.39
+          echo "GITFIXTURE_CURRENT_GIT=$RUNNER_TEMP/current/bin/git" >>"$GITHUB_ENV"
+          echo "GITFIXTURE_OLD_GIT=$RUNNER_TEMP/old/bin/git" >>"$GITHUB_ENV"
+      - run: ".ci/test scenarios day::search --nocapture --include-ignored"
+        env:
+          DAY_MINUTES: 180
+          # Each week starts at seeds that no earlier week has reached.
+          DAY_SEED: ${{ github.run_number }}00000
+      - if: failure()
+        uses: actions/upload-artifact@v6
+        with:
+          name: day-stories
+          path: target/tmp/day-*.toml
+
   fuzz:
     runs-on: ubuntu-24.04
     steps:

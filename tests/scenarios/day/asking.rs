@@ -176,7 +176,7 @@ impl World {
         let witness = self.stage.witness();
         let has_stopped = witness.has_conflicts(top) && (!had_conflicts || ran.code == 0);
         let after = marks_of(&witness.in_tree(top, "HEAD"));
-        match command.contains(" commit") {
+        match command.ends_with(" commit") || command.contains(" commit ") {
             true => self.model.note_commit(lane, &before, &after),
             false => self.model.branch(lane).cut.clear(),
         }

@@ -58,9 +58,8 @@ struct Case<'a> {
 impl Case<'_> {
     fn judge(&self) -> Kept {
         let (row, witness) = (self.row, self.witness);
-        let is_dirty = self.on_disk != self.head
-            || witness.in_index(self.top) != self.head
-            || witness.has_conflicts(self.top);
+        let status = witness.git(self.top, &["--no-optional-locks", "status", "--porcelain"]);
+        let is_dirty = self.on_disk != self.head || !status.unwrap().is_empty();
         let is_busy = witness.operation(self.top).is_some();
         if row["dirty"] != is_dirty && !(is_busy && row["dirty"] == true) {
             return Err(wrong(Promise::WorkIsSeen, row, "dirty", is_dirty));

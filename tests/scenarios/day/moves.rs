@@ -92,6 +92,8 @@ pub enum Team {
     DeleteBranch(Lane),
     /// Reverts the commit that lies this far behind the remote's `main`.
     Revert(usize),
+    /// Commits a file where lanes keep an ignored one.
+    TrackSecret,
     Fetch,
     Gc,
 }
@@ -150,8 +152,9 @@ pub fn of_seed(seed: u64, length: usize) -> Vec<Move> {
 fn runs() -> impl Strategy<Value = Vec<Move>> {
     let fetch = Move::Team(Team::Fetch);
     let upstream = prop_oneof![
-        edits().prop_map(|it| Team::Commit(MAIN, it)),
-        (0..3usize).prop_map(Team::Revert),
+        4 => edits().prop_map(|it| Team::Commit(MAIN, it)),
+        3 => (0..3usize).prop_map(Team::Revert),
+        1 => Just(Team::TrackSecret),
     ];
     let ask = prop_oneof![
         methods().prop_map(|it| Ask::Land(None, it)),

@@ -9,6 +9,7 @@ use super::content::{CHECK, Marks, marks_in, marks_of, passes};
 use super::model::{Branch, branch_name};
 use super::moves::{Change, Edit, Hiding, Lane, MAIN, Opening, Team, Work};
 
+const SECRET: &str = "local.secret";
 const CONFIG: &str = "[[check]]\nname = \"test\"\ncommand = [\"sh\", \"check.sh\"]\n";
 
 impl World {
@@ -77,8 +78,9 @@ impl World {
             (Work::Edit(edit), _) => return self.edit(top, edit, false).map(drop),
             (Work::Hide(edit, hiding), None) => return self.hide(top, edit, hiding),
             (Work::Secret, _) => {
+                (!top.join(SECRET).exists()).then_some(())?;
                 let text = self.model.new_mark() + "\n";
-                return self.write(format!("{here}/{}.secret", &text[1..4]), text, false);
+                return self.write(format!("{here}/{SECRET}"), text, false);
             }
             (Work::Cache, _) => {
                 return self.write(format!("{here}/node_modules/x"), "built\n".into(), false);
@@ -245,6 +247,13 @@ impl World {
                     world.past_setup(top, &format!("HEAD~{}", back + 1))?;
                     let words = format!("revert --no-edit -m 1 HEAD~{back}");
                     world.stage.git(top, &words).then_some(())
+                });
+            }
+            Team::TrackSecret => {
+                return self.as_teammate(MAIN, |world, top| {
+                    world.write(format!("{{teammate}}/{SECRET}"), "example\n".into(), false);
+                    world.stage.git(top, &format!("add -f {SECRET}"));
+                    world.stage.git(top, "commit -qm Example").then_some(())
                 });
             }
             Team::Merge(lane, by) => return self.merge_pull_request(lane, by),
