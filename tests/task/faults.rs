@@ -144,7 +144,8 @@ needs_strace! {
         assert!(sync(&calls, "files/new1>") < calls.iter().rposition(|it| it.contains("run.json")).unwrap());
 
         let (_, calls) = traced(&["select", "--json", report["run"].as_str().unwrap()]);
-        assert!(sync(&calls, ".0.tmp>") < calls.iter().position(|it| it.contains(".tmp\", ")).unwrap());
+        let renames_output = |it: &String| it.contains(".tmp\", ") && it.contains("\"new");
+        assert!(sync(&calls, ".0.tmp>") < calls.iter().position(renames_output).unwrap());
         assert!(calls.iter().filter(|it| it.contains("sync")).count() < 20, "{calls:#?}");
         assert_eq!(world.fixture.read(&format!("new{files}")), format!("{files}\n"));
     }

@@ -5,9 +5,11 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
+use tempfile::TempPath;
+
 use crate::base::error::{Error, Result};
-use crate::base::fs;
 use crate::base::text::{ShellCommand, quote_bytes};
+use crate::base::{fs, home};
 use crate::lane::project::Project;
 
 const RULES: &str = ".worktreeinclude";
@@ -95,10 +97,11 @@ impl Included {
 
 /// Whole or not at all. `std::fs::copy` makes a reflink where the filesystem has those.
 fn copy_file(from: &Path, source: &Metadata, to: &Path) -> io::Result<()> {
-    // Only a name is taken, since macOS makes no clone over a file that exists.
-    let name =
-        (tempfile::Builder::new().rand_bytes(16)).make_in(to.parent().unwrap_or(to), |_| Ok(()));
-    let draft = name?.into_temp_path();
+    // A fixed name lets the retry of a killed `add` delete its draft, which Git would not ignore.
+    let name = format!(".shepherd-{}.tmp", home::short_hash(to));
+    let draft = TempPath::try_from_path(to.with_file_name(name))?;
+    // Besides, macOS makes no clone over a file that exists.
+    fs::if_present(std::fs::remove_file(&draft))?;
     std::fs::copy(from, &draft)?;
     // A newer time would make a stale build output look current.
     File::open(&draft)?.set_modified(source.modified()?)?;

@@ -6,7 +6,6 @@ use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::catalog::Snapshot;
@@ -51,8 +50,8 @@ pub(crate) fn restore(context: &Context, request: &Restore<'_>) -> Result<Restor
     let opened = Opened::new(context, request.here, request.id)?;
     let parent = to.parent().ok_or_else(taken)?;
     create_folder(parent)?;
-    let draft =
-        TempDir::with_prefix_in(".shepherd-restoring-", parent).map_err(unwritable(parent))?;
+    let folder = fs::open(parent)?;
+    let draft = fs::Draft::folder_in(&folder, parent).map_err(unwritable(parent))?;
     let top = draft.path();
 
     let (mut dropped, mut warnings) = (Vec::new(), Vec::new());
@@ -74,11 +73,11 @@ pub(crate) fn restore(context: &Context, request: &Restore<'_>) -> Result<Restor
     set_folder_modes(&opened, top)?;
     context.cancel().check()?;
     // A rename replaces only an empty folder.
-    std::fs::rename(top, &to).map_err(|error| match error.kind() {
+    let name = to.file_name().unwrap_or_default();
+    draft.replace(name).map_err(|error| match error.kind() {
         std::io::ErrorKind::DirectoryNotEmpty | std::io::ErrorKind::NotADirectory => taken(),
         _ => unwritable(&to)(error),
     })?;
-    let _ = draft.keep();
     Ok(Restored {
         schema: "shepherd.snapshot-restore.v1",
         snapshot: opened.record.into(),

@@ -5,11 +5,11 @@ use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
 
-use rustix::fs::{AtFlags, Mode, OFlags, linkat, mkdirat, openat, unlinkat};
+use rustix::fs::{Mode, OFlags, mkdirat, openat};
 use rustix::io::Errno;
 
+use super::Draft;
 use crate::base::error::{Code, Error, Result};
 
 const READ: OFlags = OFlags::RDONLY
@@ -107,21 +107,11 @@ impl Folder {
         name: &OsStr,
         fill: impl FnOnce(&mut File) -> io::Result<()>,
     ) -> io::Result<()> {
-        static DRAFTS: AtomicU64 = AtomicU64::new(0);
-        let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-        let (draft, mut file) = loop {
-            let number = DRAFTS.fetch_add(1, Ordering::Relaxed);
-            let draft = format!(".shepherd-{}-{number}.tmp", std::process::id());
-            match openat(&self.fd, &draft, flags, Mode::from_raw_mode(0o666)) {
-                Err(Errno::EXIST) => {}
-                opened => break (draft, File::from(opened?)),
-            }
-        };
-        // Unlike a rename, a link fails if the name is taken.
-        let published = (fill(&mut file).and_then(|()| file.sync_all()))
-            .and_then(|()| Ok(linkat(&self.fd, &draft, &self.fd, name, AtFlags::empty())?));
-        unlinkat(&self.fd, &draft, AtFlags::empty())?;
-        published.and_then(|()| Ok(rustix::fs::fsync(&self.fd)?))
+        let mut draft = Draft::file_in(&self.fd, &self.path, Mode::from_raw_mode(0o666))?;
+        fill(&mut draft.file)?;
+        draft.file.sync_all()?;
+        draft.publish(name)?;
+        Ok(rustix::fs::fsync(&self.fd)?)
     }
 }
 

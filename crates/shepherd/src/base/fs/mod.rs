@@ -2,6 +2,7 @@
 
 mod census;
 mod compare;
+mod draft;
 mod edited;
 mod folder;
 mod lock;
@@ -18,12 +19,13 @@ use tempfile::TempDir;
 
 pub(crate) use census::{Census, Kind, Sighting, delete_seen, space_of};
 pub(crate) use compare::{have_same_bytes, streams_match};
+pub(crate) use draft::Draft;
 pub(crate) use edited::{
     Version1, decode, lookalike_hint, parse_json, parse_toml, read_input, syntax_error,
 };
 pub(crate) use folder::{Folder, symlink_refused};
 pub(crate) use lock::Lock;
-pub(crate) use replace::{read_json, replace, replace_json};
+pub(crate) use replace::{read_json, replace, replace_json, replace_public};
 pub(crate) use sync::{sync_filesystem, sync_paths};
 pub(crate) use watch::{Event, FolderWatch};
 

@@ -1,7 +1,5 @@
 //! `shepherd completions`, `man` and `schema`: the program's descriptions of itself.
 
-use std::fs::Permissions;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValue, PossibleValuesParser};
@@ -63,10 +61,7 @@ fn write_pages(command: &Command, folder: &Path) -> Result<()> {
     page.render(&mut roff)
         .map_err(|error| Error::io("write it", &path, error))?;
     let roff = String::from_utf8_lossy(&roff).replace(".SH EXTRA\n", ".SH EXAMPLES\n");
-    fs::replace(&path, roff.as_bytes())?;
-    // Unlike Shepherd's own files, a page is for every user.
-    std::fs::set_permissions(&path, Permissions::from_mode(0o644))
-        .map_err(|error| Error::io("write it", &path, error))?;
+    fs::replace_public(&path, roff.as_bytes())?;
     let mut inner = command.get_subcommands().filter(|it| !it.is_hide_set());
     inner.try_for_each(|it| write_pages(it, folder))
 }

@@ -55,6 +55,8 @@ impl Address {
         let folder = self.folder();
         let aside = folder.with_file_name(format!(".{}-{}", self.name, now.as_millisecond()));
         self.read_bytes(&self.ledger_path())?;
+        // Nothing will be written there again, which is what would delete a killed writer's draft.
+        fs::Draft::delete_abandoned(&folder);
         let moved = fs::if_present(std::fs::rename(&folder, aside));
         moved
             .map(drop)

@@ -43,16 +43,16 @@ pub(crate) fn create_lane(address: &Address, ledger: &Ledger) -> Result<Created>
     }
     let (batch, name) = (address.batch.as_str(), address.name.as_str());
     let names = serde_json::json!({ "run": batch, "name": name });
-    // The ledger goes first: of two different writers, the loser then writes nothing.
+    // The ledger goes last, so a lane that has one has it all. Racing writers have the same plan.
     let files = [
-        (LEDGER, ledger.render(batch, name)?),
         (
             PLAN,
             template::render(template::embedded!("records/plan.md"), &names)?,
         ),
+        (LEDGER, ledger.render(batch, name)?),
     ];
     let folder = open_lane_folder(address)?;
-    for (file, text) in &files {
+    for (file, text) in files.iter().rev() {
         let read = ShellCommand::new("cat").arg(folder.path().join(file));
         folder
             .holds(file, text.as_bytes())

@@ -144,7 +144,7 @@ impl Watch {
             // A draft counts once it has its real name. An index's lock shows on the board.
             b"index.lock" if path.exists() => {}
             b"index.lock" => news.has_any = true,
-            _ if name.ends_with(b".lock") || name.starts_with(b".tmp") => {}
+            _ if name.ends_with(b".lock") || name.ends_with(b".tmp") => {}
             b"exclude" | b"config" | b"sparse-checkout" => news.reshape(self.lanes.keys()),
             b"index" => {
                 let is_its = |it: &Checkout| path.parent() == Some(it.repo.git_dir());
