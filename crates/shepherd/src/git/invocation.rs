@@ -284,7 +284,13 @@ impl Reply {
         let lines: Vec<_> = lines
             .map(|line| crate::base::text::start_of(line.trim_start(), LINE_LENGTH))
             .collect();
-        let cause = match (&lines[lines.len().saturating_sub(LINES)..], self.code) {
+        // Git may follow the cause with a long hint, as it does for a lock.
+        let fatal = lines.iter().rposition(|it| it.starts_with("fatal: "));
+        let first = lines
+            .len()
+            .saturating_sub(LINES)
+            .min(fatal.unwrap_or(usize::MAX));
+        let cause = match (&lines[first..lines.len().min(first + LINES)], self.code) {
             ([], Some(code)) => format!("exit code {code}"),
             ([], None) => "it was killed".to_owned(),
             (last, _) => last.join("; "),

@@ -10,6 +10,7 @@ use crate::base::error::Result;
 use crate::base::fs;
 use crate::base::object_id::ObjectId;
 use crate::base::refname::FullRef;
+use crate::base::text::ShellCommand;
 
 /// Files in which an operation names the branches that the operation will move or return to.
 const BRANCH_CLAIMS: [&str; 4] = [
@@ -74,6 +75,21 @@ pub(super) fn parse_attribute(record: &[u8]) -> Result<Attribute, Malformed> {
 
 impl Store {
     pub fn registrations(&self) -> Result<Vec<Registration>> {
+        self.list_registrations().map_err(|problem| {
+            // One `git worktree add` that was killed there stops Git from listing any worktree.
+            let files = self.git_dirs().unwrap_or_default().into_iter();
+            let mut files = files.map(|it| it.join("commondir"));
+            match files.find(|it| it.metadata().is_ok_and(|it| it.len() == 0)) {
+                Some(file) => {
+                    let delete = ShellCommand::new("find").arg(file);
+                    problem.try_running(delete.args(["-empty", "-delete"]))
+                }
+                None => problem,
+            }
+        })
+    }
+
+    fn list_registrations(&self) -> Result<Vec<Registration>> {
         let list = self.query("worktree").args(["list", "--porcelain", "-z"]);
         let mut attributes = list.list(parse_attribute)?;
         let mut all: Vec<Registration> = Vec::new();

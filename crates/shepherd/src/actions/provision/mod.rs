@@ -135,7 +135,8 @@ pub(crate) fn add(request: &Request<'_>, output: Sink<'_>) -> Result<Added> {
         Some(_) => None,
         None => Unbatched::wanted(&project, &plan, request.allow)?,
     };
-    let mut note = Incomplete::new(&plan.path, branch.short(), resume_arguments(request, &plan));
+    let resume = resume_arguments(request, &plan);
+    let mut note = Incomplete::new(&plan.path, branch.short(), plan.origin.as_ref(), resume);
     if plan.must_create {
         unbatched::retire_namesake(&project, &plan)?;
         note.save(&notes)?;
@@ -155,15 +156,16 @@ pub(crate) fn add(request: &Request<'_>, output: Sink<'_>) -> Result<Added> {
         keys.copy_to(&plan.path)?;
     }
     let (_, repo) = open_checkout(request, &plan)?;
+    if plan.has_work() {
+        note.is_created = true;
+        note.save(&notes).map_err(|it| resumable(it, &note))?;
+    }
     // A checkout that is a repository of its own is no lane of this one.
     let unbatched = unbatched.filter(|_| repo.common_dir() == store.common_dir());
     let ledger = (draft.map(|it| it.write(&repo)))
         .or_else(|| unbatched.map(|it| it.write(&project, &plan)))
-        .transpose()?;
-    if plan.has_work() {
-        note.is_created = true;
-        note.save(&notes)?;
-    }
+        .transpose()
+        .map_err(|it| resumable(it, &note))?;
 
     // The rest may take minutes, and other lanes need not wait for that.
     drop(all_lanes);
@@ -241,7 +243,12 @@ fn name_leftovers(plan: &Plan, store: &Store, mut problem: Error) -> Error {
         .flatten()
         .filter(|_| is_new);
     let branch = plan.branch.short();
+    let lock = store.common_dir().join(format!("{}.lock", plan.branch));
     let left = match (plan.path.exists(), new_branch) {
+        (false, None) if lock.exists() => {
+            problem = problem.try_running(ShellCommand::new("rm").arg(lock));
+            "; unless another Git is making that branch now, a killed one left the lock".to_owned()
+        }
         (true, _) => format!(
             "; it left {branch} checked out at {}",
             display_path(&plan.path)
@@ -306,6 +313,7 @@ fn warnings(
     if request.from.is_some()
         && plan.must_create
         && !plan.is_resumed
+        && plan.origin.is_none()
         && matches!(plan.start, BranchStart::Existing)
     {
         let message = format!(
@@ -359,11 +367,10 @@ fn resume_arguments(request: &Request<'_>, plan: &Plan) -> Vec<String> {
         true => words.push(format!("{name}={value}")),
         false => words.extend([name.to_owned(), value]),
     };
-    if let (Some(_), BranchStart::At(commit, name)) = (request.from, &plan.start) {
-        flag(
-            "--from",
-            name.as_ref().map_or(commit.to_string(), FullRef::to_string),
-        );
+    match (request.from, &plan.origin, &plan.start) {
+        (Some(_), Some(origin), _) => flag("--from", origin.name.to_string()),
+        (Some(_), None, BranchStart::At(commit, _)) => flag("--from", commit.to_string()),
+        _ => {}
     }
     if let Some(RecordAs { batch, name }) = &request.record {
         flag("--run", (*batch).to_owned());

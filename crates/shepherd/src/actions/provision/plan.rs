@@ -11,7 +11,7 @@ use crate::base::fs;
 use crate::base::home::Home;
 use crate::base::refname::FullRef;
 use crate::base::text::ShellCommand;
-use crate::git::{BranchStart, CryptKeys, Store, WorktreeChange, advice};
+use crate::git::{BranchStart, CryptKeys, Store, Tip, WorktreeChange, advice};
 use crate::lane::project::{Base, Incomplete, Project};
 use crate::lane::records::slug;
 use crate::lane::settings::WorktreeSettings;
@@ -21,6 +21,8 @@ pub(super) struct Plan {
     pub path: PathBuf,
     pub repository: PathBuf,
     pub start: BranchStart,
+    /// The ref that the branch starts from, even if an earlier attempt has made the branch.
+    pub origin: Option<Tip>,
     /// Not reserved until `add` has begun.
     pub port: u16,
     pub settings: WorktreeSettings,
@@ -99,8 +101,22 @@ impl Plan {
                 .at(&path)
                 .try_running(ShellCommand::new("ls").arg("-la").arg(&path)));
         }
+        let start = start_of(project, &branch, request.from)?;
+        let noted = note.as_ref().and_then(Incomplete::origin);
+        let origin = match (&start, noted) {
+            (BranchStart::Existing, Some(noted)) => Some(noted),
+            // A failed attempt leaves its branch, even after its lane has been removed.
+            (BranchStart::Existing, None) if !has_checkout && request.from.is_some() => {
+                let tip = project.store.resolve(&branch)?;
+                let asked = fresh_start(project, request.from).ok();
+                let asked = asked.as_ref().and_then(origin_of);
+                asked.filter(|it| Some(it.commit) == tip && it.name != branch)
+            }
+            _ => origin_of(&start),
+        };
         Ok(Self {
-            start: start_of(project, &branch, request.from)?,
+            start,
+            origin,
             port: project.likely_port(&path)?,
             branch,
             path,
@@ -185,6 +201,21 @@ fn start_of(project: &Project, branch: &FullRef, from: Option<&str>) -> Result<B
     if from.is_none() && store.resolve(&on_origin)?.is_some() {
         return Ok(BranchStart::Tracking(on_origin));
     }
+    fresh_start(project, from)
+}
+
+fn origin_of(start: &BranchStart) -> Option<Tip> {
+    match start {
+        BranchStart::At(commit, Some(name)) => Some(Tip {
+            name: name.clone(),
+            commit: *commit,
+        }),
+        _ => None,
+    }
+}
+
+fn fresh_start(project: &Project, from: Option<&str>) -> Result<BranchStart> {
+    let store = &project.store;
     // A full name means exactly that ref. A short name means the newest copy of the branch.
     let newest = |base: Base| base.newest().clone();
     let start = match from {

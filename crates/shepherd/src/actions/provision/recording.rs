@@ -60,8 +60,9 @@ impl Draft {
         ledger.set(Field::Branch, &plan.branch);
         let identity = ledger.clone();
         ledger.set(Field::Worktree, plan.path.display());
-        let base = match &plan.start {
-            BranchStart::At(commit, name) => name.clone().map(|name| (name, *commit)),
+        let base = match (&plan.origin, &plan.start) {
+            (Some(origin), _) => Some((origin.name.clone(), origin.commit)),
+            (None, BranchStart::At(..)) => None,
             _ => (project.base(None).ok())
                 .map(|base| (base.newest().name.clone(), base.newest().commit)),
         };

@@ -22,13 +22,7 @@ impl<'a> Unbatched<'a> {
     /// `None` if there is nothing to record.
     pub fn wanted(project: &Project, plan: &Plan, allow: &'a [String]) -> Result<Option<Self>> {
         AllowedPaths::check_typed(allow)?;
-        let base = match &plan.start {
-            BranchStart::At(commit, Some(name)) => Some(Tip {
-                name: name.clone(),
-                commit: *commit,
-            }),
-            _ => None,
-        };
+        let base = plan.origin.clone();
         let local = base
             .as_ref()
             .and_then(|it| project.base(Some(it.name.as_str())).ok());

@@ -88,6 +88,22 @@ pub(super) fn unregister(project: &Project, lane: &Lane, git_dir: &Path) -> Resu
     .run(&project.store, project.repository())
 }
 
+/// For a lane that is set aside: if Git was killed while it dropped the registration, has Git drop the
+/// rest. Such a lane cannot be examined again, and the note proves that it was.
+pub(super) fn finish_unregistering(project: &Project, lane: &Lane) -> Result<bool> {
+    let is_in_pieces = |git_dir: &PathBuf| {
+        let is_missing = |name: &&str| fs::exists(&git_dir.join(name)) == Ok(false);
+        ["HEAD", "commondir", "index"].iter().any(is_missing)
+    };
+    let git_dir = project.store.git_dir_registered_for(lane.path());
+    match git_dir.filter(is_in_pieces) {
+        Some(git_dir) if fs::exists(&note_file(project, lane)?)? => {
+            unregister(project, lane, &git_dir).map(|()| true)
+        }
+        _ => Ok(false),
+    }
+}
+
 /// Undoes the renaming, if there was one.
 pub(super) fn put_back(project: &Project, lane: &Lane) -> Result<()> {
     let _ = std::fs::remove_file(note_file(project, lane)?);

@@ -110,10 +110,16 @@ fn attempt_in_turn(
 ) -> Result<Vec<Refusal>> {
     let _lock = lock_worktrees(&project.context().home()?, &project.store)?;
     if project.condition_of(lane) == Condition::SetAside {
-        deletion::put_back(project, lane)?;
+        removal.removed = deletion::finish_unregistering(project, lane)?;
+        if !removal.removed {
+            deletion::put_back(project, lane)?;
+        }
     }
     let project = Project::open(project.context(), &project.here)?;
-    finish_killed(&project)?;
+    let remains = finish_killed(&project)?;
+    if removal.removed {
+        return remains.into_iter().next().map_or(Ok(Vec::new()), Err);
+    }
     attempt(&project, project.lane_at(lane.path())?, request, removal)
 }
 

@@ -8,8 +8,9 @@ use super::Lane;
 use crate::base::error::{Code, Error, Result};
 use crate::base::fs;
 use crate::base::home::{self, Home};
+use crate::base::object_id::ObjectId;
 use crate::base::text::ShellCommand;
-use crate::git::{Registration, Store};
+use crate::git::{Registration, Store, Tip};
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 enum Schema {
@@ -25,19 +26,31 @@ pub(crate) struct Incomplete {
     pub branch: String,
     /// Whether a checkout has been made.
     pub is_created: bool,
+    /// The ref that the new branch starts from, and its commit then. A retry finds the branch made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    origin: Option<(String, ObjectId)>,
     /// The arguments of the `shepherd` command that resumes the provisioning.
     resume: Vec<String>,
 }
 
 impl Incomplete {
-    pub fn new(worktree: &Path, branch: &str, resume: Vec<String>) -> Self {
+    pub fn new(worktree: &Path, branch: &str, origin: Option<&Tip>, resume: Vec<String>) -> Self {
         Self {
             schema: Schema::V1,
             worktree: worktree.to_owned(),
             branch: branch.to_owned(),
             is_created: false,
+            origin: origin.map(|it| (it.name.to_string(), it.commit)),
             resume,
         }
+    }
+
+    pub fn origin(&self) -> Option<Tip> {
+        let (name, commit) = self.origin.as_ref()?;
+        Some(Tip {
+            name: name.parse().ok()?,
+            commit: *commit,
+        })
     }
 
     /// The folder of a repository's notes and of their locks.

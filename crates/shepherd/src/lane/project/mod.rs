@@ -110,7 +110,8 @@ impl Project {
     /// The lane that a person means by a branch, a path, a ledger's lane id or a folder's name.
     pub fn find(&self, name: &str) -> Result<&Lane> {
         let path = self.here.join(name);
-        let path = path.canonicalize().unwrap_or(path);
+        // A lane's folder may be gone, or set aside.
+        let path = fs::canonical_once_created(&path).unwrap_or(path);
         let is_exact = |lane: &&Lane| {
             let is_branch = lane
                 .own_branch()
