@@ -77,7 +77,12 @@ pub(super) fn settle(
         match intent.write(home) {
             // Discarding is how a user makes room.
             Err(problem) if problem.is_disk_full() && settlement == Settlement::Discarded => {
-                tree::remove_all(&run.data()).and_then(|()| intent.write(home))
+                tree::remove_all(&run.data())?;
+                intent.write(home).map_err(|mut problem| {
+                    problem.message += "; the output is deleted, but the run is still unsettled";
+                    let again = ["task", "discard", record.run.as_str()];
+                    problem.try_running(ShellCommand::new("shepherd").args(again))
+                })
             }
             other => other,
         }?;

@@ -91,7 +91,11 @@ impl Herd {
                 && [pane, Some(&agent.name)].contains(&Some(name));
             agent.id.as_str() == name || agent.label == name || (is_loose && is_nickname)
         });
-        let rank = |it: &Agent| (it.is_gone(), it.presence == Presence::Closed);
+        let rank = |it: &Agent| {
+            let is = |presence| it.presence == presence;
+            // A `spawn` that was killed leaves an agent that never starts.
+            (it.is_gone(), is(Presence::Closed), is(Presence::Starting))
+        };
         let best = found.iter().map(rank).min();
         found.retain(|it| Some(rank(it)) == best);
         let message = match <[Agent; 1]>::try_from(found) {

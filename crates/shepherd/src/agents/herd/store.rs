@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use rusqlite::ErrorCode::{CannotOpen, DiskFull, SystemIoFailure};
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 use rusqlite::{
     CachedStatement, Connection, OptionalExtension, Params, Row, Transaction, TransactionBehavior,
@@ -22,7 +23,16 @@ pub(super) struct Store(Connection);
 impl Store {
     pub fn open(cancel: &Cancel, folder: &Path) -> Result<Self> {
         let path = folder.join(FILE);
-        Self::connect(cancel, folder, &path).map_err(|problem| problem.at(path))
+        let connect = || Self::connect(cancel, folder, &path);
+        let connected = match connect() {
+            // SQLite does not say why it could not create a file, so ask the system.
+            Err(problem) if is_unopened(&problem) => match tempfile::tempfile_in(folder) {
+                Ok(_) => connect(),
+                Err(cause) => Err(problem.because(cause)),
+            },
+            other => other,
+        };
+        connected.map_err(|problem| problem.at(path))
     }
 
     fn connect(cancel: &Cancel, folder: &Path, path: &Path) -> Result<Self> {
@@ -168,7 +178,19 @@ fn keep_trying(attempts: i32) -> bool {
 }
 
 fn failed(error: rusqlite::Error) -> Error {
-    Error::new(Code::Io, format!("cannot use the herd's database: {error}"))
+    // SQLite calls a full disk an "I/O error" too. Its own `sqlite3_system_errno` reads this value.
+    let (cause, code) = (std::io::Error::last_os_error(), error.sqlite_error_code());
+    let problem = Error::new(Code::Io, "cannot use the herd's database").because(error);
+    let explained = problem.clone().because(cause);
+    match code {
+        Some(DiskFull | SystemIoFailure) if explained.is_disk_full() => explained,
+        _ => problem,
+    }
+}
+
+fn is_unopened(problem: &Error) -> bool {
+    let cause = std::error::Error::source(problem).and_then(|it| it.downcast_ref());
+    cause.and_then(rusqlite::Error::sqlite_error_code) == Some(CannotOpen)
 }
 
 /// An enum, stored under its JSON name.
