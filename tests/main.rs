@@ -3,6 +3,7 @@
 mod candidate;
 mod carrier;
 mod daily;
+mod faults;
 mod fence;
 mod herd;
 mod lane_check;

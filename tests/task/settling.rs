@@ -280,8 +280,6 @@ fn a_deleted_folder_keeps_what_the_task_never_saw() {
     );
 }
 
-const RESHAPE: &str = "echo more >>a.txt; rm run.sh; mkdir run.sh; echo x >run.sh/inner; rm -r src; echo x >src; ln -sfn src link";
-
 /// Kills `select` as it enters the `nth` call of `syscall`, and says whether there was one.
 pub fn kill_select(world: &World, run: &str, syscall: &str, nth: usize) -> bool {
     let inject = format!("inject={syscall}:signal=KILL:when={nth}");
@@ -299,31 +297,6 @@ pub fn kill_select(world: &World, run: &str, syscall: &str, nth: usize) -> bool 
     let status = strace.output().unwrap().status;
     assert!(matches!(status.code(), Some(0) | None), "{status}");
     !status.success()
-}
-
-gitfixture::needs_strace! {
-    #[rstest]
-    fn a_kill_at_any_step_of_select_is_recovered(
-        #[values("fsync", "?renameat,?renameat2,?rename", "unlinkat,?unlink", "mkdirat", "symlinkat", "fchmod")] syscall: &str,
-    ) {
-        let reference = World::new(Full);
-        let original = reference.listing(".");
-        reference.select(&reference.script(RESHAPE));
-        for nth in 1.. {
-            let world = World::new(Full);
-            let run = world.script(RESHAPE);
-            if !kill_select(&world, &run, syscall, nth) {
-                assert!(nth > 1, "select never calls {syscall}");
-                break;
-            }
-            // The next command leaves it either untouched or complete.
-            if world.task(&["list", "--json"]).json()["runs"][0]["settlement"].is_null() {
-                assert_eq!(world.listing("."), original, "{syscall} {nth}");
-                world.select(&run);
-            }
-            assert_eq!(world.listing("."), reference.listing("."), "{syscall} {nth}");
-        }
-    }
 }
 
 gitfixture::needs_strace! {
