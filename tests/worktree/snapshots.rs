@@ -113,6 +113,19 @@ gitfixture::needs_non_utf8_names! {
 }
 
 #[test]
+fn a_lane_that_moves_while_it_is_read_is_read_again() {
+    let mut fixture = Fixture::new(Variant::default());
+    let commit = "git update-ref HEAD $(git commit-tree -p HEAD -m moved 'HEAD^{tree}')";
+    let once = format!("if mkdir ~/moved; then {commit}; fi >&2; cat");
+    fixture
+        .commit(".gitattributes", "a.txt filter=test\n")
+        .config("filter.test.clean", &once);
+    let id = save(&fixture);
+    assert_eq!(fixture.git(["log", "-1", "--format=%s"]), "moved");
+    assert_eq!(restored(&fixture, &id), picture(&fixture, fixture.lane()));
+}
+
+#[test]
 fn only_the_owner_can_read_it_and_each_content_is_stored_once() {
     let mut fixture = Fixture::new(Variant::default());
     save(
