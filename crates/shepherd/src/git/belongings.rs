@@ -51,9 +51,10 @@ impl Repository {
             git: self.git(),
             path: self.common_dir(),
         };
-        // What a branch was before a rebase is in that branch's reflog. A detached HEAD is in none.
-        let rebased = common.not_held(&self.custody().tips_before_rebases()?, Holders::Reflogs)?;
-        Ok(&self.custody().worktree_tips()? | &rebased)
+        // What a branch was before a rewrite is in that branch's reflog. A detached HEAD is in none.
+        let rewritten =
+            common.not_held(&self.custody().tips_before_rewrites()?, Holders::Reflogs)?;
+        Ok(&self.custody().worktree_tips()? | &rewritten)
     }
 
     pub fn index_records(&self) -> Result<Vec<IndexRecord>> {

@@ -42,12 +42,15 @@ impl GitDir<'_> {
         Ok(&self.worktree_tips()? | &self.tips(["--all".to_owned()])?)
     }
 
-    /// Where HEAD was each time a rebase moved HEAD.
-    pub fn tips_before_rebases(&self) -> Result<BTreeSet<ObjectId>> {
+    /// Where HEAD was each time a rebase or a reset moved HEAD.
+    pub fn tips_before_rewrites(&self) -> Result<BTreeSet<ObjectId>> {
         let reflog = self.reflog()?;
         let pairs = std::iter::zip(&reflog, reflog.iter().skip(1));
         Ok(pairs
-            .filter(|(entry, _)| entry.subject.contains(" (start): checkout "))
+            .filter(|(entry, before)| {
+                let is_reset = entry.subject.starts_with("reset:") && entry.commit != before.commit;
+                is_reset || entry.subject.contains(" (start): checkout ")
+            })
             .map(|(_, before)| before.commit)
             .collect())
     }

@@ -12,7 +12,7 @@ use crate::base::text::first_few;
 use crate::git::{Diff, Edits, Simulation, Tip, advice};
 use crate::lane::evidence::{CONFIG, ProjectConfig, RequiredCheck};
 use crate::lane::project::Project;
-use crate::lane::status::{LaneStatus, may_overwrite};
+use crate::lane::status::{LaneStatus, Update};
 
 pub(super) struct Trial<'a> {
     pub project: &'a Project,
@@ -173,8 +173,9 @@ impl Trial<'_> {
             let is_behind =
                 |it: &&LaneStatus| it.facts.history.as_ref().is_some_and(|it| it.behind > 0);
             let merge = |LaneStatus { facts, .. }: &LaneStatus| {
-                let commit = self.target.commit;
-                let needs_snapshot = may_overwrite(&self.project.store, facts, commit);
+                let (commit, is_rebase) = (self.target.commit, false);
+                let update = Update { commit, is_rebase };
+                let needs_snapshot = update.may_overwrite(self.project, &self.project.store, facts);
                 (facts.lane).safeguarded(advice::merge(facts.lane.path(), commit), needs_snapshot)
             };
             let message = format!("{failure}; {} is the first lane to break it", culprit.lane);

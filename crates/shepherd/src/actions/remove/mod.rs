@@ -56,6 +56,8 @@ pub(crate) struct Removal {
     pub rescued: Vec<String>,
     /// The id of the snapshot that was saved: for `--keep`, or for commits that only a reflog had.
     pub snapshot: Option<String>,
+    #[serde(skip)]
+    pub is_snapshot_for_reflog: bool,
     /// The command that removes the worktree.
     pub command: Option<String>,
     /// If a snapshot would hold all that it was refused for, the command that saves one and removes it.
@@ -74,6 +76,7 @@ pub(crate) fn remove(project: &Project, lane: &Lane, request: Request<'_>) -> Re
         branch: lane.branch().cloned(),
         rescued: Vec::new(),
         snapshot: None,
+        is_snapshot_for_reflog: false,
         command: None,
         keep_command: None,
         delete_branch: None,
@@ -168,6 +171,7 @@ fn attempt(
         } else if forgets && !request.is_check {
             draft = Draft::of(project, lane, &holdings).ok();
         }
+        removal.is_snapshot_for_reflog = draft.is_some();
         // With no snapshot, the branch stays for the sake of its reflog.
         delete_branch.take_if(|_| forgets && (draft.is_none() || request.is_check));
     }

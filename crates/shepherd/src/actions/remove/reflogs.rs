@@ -7,7 +7,7 @@ use crate::base::object_id::ObjectId;
 use crate::base::refname::FullRef;
 use crate::git::{GitDir, Holders, Repository};
 
-/// Whether only the worktree's reflog has some commit, as after a reset on a detached HEAD.
+/// Whether only the worktree's reflog has some commit, as after an amend on a detached HEAD.
 pub(crate) fn worktree_has_last_trace(repo: &Repository) -> Result<bool> {
     let unreferenced = unreferenced(repo, None)?;
     Ok(!(common(repo).not_held(&unreferenced, Holders::Reflogs)?).is_empty())

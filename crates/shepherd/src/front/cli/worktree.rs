@@ -249,13 +249,17 @@ pub(super) fn summary(removal: &Removal) -> String {
         );
     }
     if let Some(id) = &removal.snapshot {
-        text += &format!("{} snapshot {id}\n", paint(GOOD, "saved:"));
+        let reason = match removal.is_snapshot_for_reflog {
+            true => ", for the commits that only a reflog had",
+            false => "",
+        };
+        text += &format!("{} snapshot {id}{reason}\n", paint(GOOD, "saved:"));
     }
     text += &format!("{} {path}\n", paint(GOOD, "removed:"));
     if let Some(branch) = removal.branch.as_ref().map(|it| paint(PLAIN, it.short())) {
         text += &match removal.delete_branch {
             Some(_) => format!("{branch} has nothing left to land. To delete it:\n"),
-            None => format!("{branch} is kept.\n"),
+            None => format!("The branch {branch} is kept.\n"),
         };
     }
     text

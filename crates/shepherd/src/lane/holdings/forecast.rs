@@ -23,7 +23,8 @@ pub(crate) fn may_need_snapshot(repo: &Repository, caches: &Caches) -> Result<bo
         || has_submodule_checked_out(repo)?)
 }
 
-fn has_own_ignored_files(repo: &Repository, caches: &Caches) -> Result<bool> {
+/// Caches aside. In doubt the answer is yes.
+pub(crate) fn has_own_ignored_files(repo: &Repository, caches: &Caches) -> Result<bool> {
     let (mut allowance, mut by_name) = (SEARCH_LIMIT, Vec::new());
     for root in repo.ignored_roots()? {
         let mut cache = None;

@@ -11,7 +11,7 @@ use std::path::Path;
 use tempfile::TempDir;
 
 pub(crate) use caches::Caches;
-pub(crate) use forecast::may_need_snapshot;
+pub(crate) use forecast::{has_own_ignored_files, may_need_snapshot};
 pub(crate) use roles::Role;
 pub(crate) use tracked::Tracked;
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::activity::Activity;
 use super::facts::Checkout;
 use super::stack::Stacks;
-use super::{Facts, LaneStatus, Notice, Overview, Pulls, Scope, may_overwrite, readiness};
+use super::{Facts, LaneStatus, Notice, Overview, Pulls, Scope, readiness};
 use crate::base::cache::Digest;
 use crate::base::error::{Problems, Result};
 use crate::base::logging::Timer;
@@ -206,8 +206,8 @@ impl<'a> Board<'a> {
             }
         }
         let updates = readiness::decide(&facts).updates();
-        facts.update_needs_snapshot =
-            (updates.into_iter()).any(|it| may_overwrite(self.historian.store(), &facts, it));
+        facts.update_needs_snapshot = (updates.into_iter())
+            .any(|it| it.may_overwrite(self.project, self.historian.store(), &facts));
         facts.into()
     }
 

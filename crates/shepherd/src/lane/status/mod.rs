@@ -37,7 +37,7 @@ pub(crate) use readiness::{Action, Obstacle, Readiness};
 pub(crate) use report::Report;
 pub(crate) use scope::Scope;
 pub(crate) use stack::{Parent, ParentState, Stack};
-pub(crate) use target::{Target, may_overwrite, obstruction};
+pub(crate) use target::{Target, Update, obstruction};
 pub(crate) use wording::{Spelling, conflict_with};
 
 use crate::base::error::Error;

@@ -3,7 +3,9 @@
 #[cfg(test)]
 mod tests;
 
-use super::{Facts, GuardChange, Notice, Parent, ParentState, PullState, Relation, Scope, Target};
+use super::{
+    Facts, GuardChange, Notice, Parent, ParentState, PullState, Relation, Scope, Target, Update,
+};
 use crate::base::error::Error;
 use crate::base::git_path::GitPath;
 use crate::base::id::Id;
@@ -131,11 +133,14 @@ impl Obstacle {
 }
 
 impl Readiness {
-    /// The commits that the lane is advised to merge, or to rebase onto.
-    pub fn updates(&self) -> Vec<ObjectId> {
-        let update = |(_, action): &(_, Option<Action>)| match *action {
-            Some(Action::Merge(commit) | Action::Rebase { onto: commit, .. }) => Some(commit),
-            _ => None,
+    pub fn updates(&self) -> Vec<Update> {
+        let update = |(_, action): &(_, Option<Action>)| {
+            let (commit, is_rebase) = match *action {
+                Some(Action::Merge(commit)) => (commit, false),
+                Some(Action::Rebase { onto, .. }) => (onto, true),
+                _ => return None,
+            };
+            Some(Update { commit, is_rebase })
         };
         self.obstacles.iter().filter_map(update).collect()
     }

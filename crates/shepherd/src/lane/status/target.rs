@@ -9,7 +9,8 @@ use crate::base::git_path::GitPath;
 use crate::base::object_id::ObjectId;
 use crate::base::refname::FullRef;
 use crate::git::{Diff, Store, Tip};
-use crate::lane::project::{Base, Upstream};
+use crate::lane::holdings::{Caches, has_own_ignored_files};
+use crate::lane::project::{Base, Project, Upstream};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Target {
@@ -90,11 +91,27 @@ impl Board<'_> {
     }
 }
 
-/// Whether bringing `commit` into the lane needs the place of an ignored file, which both
-/// `git merge` and `git rebase` overwrite without a word.
-pub(crate) fn may_overwrite(store: &Store, facts: &Facts, commit: ObjectId) -> bool {
-    let find = |head| obstruction(facts.lane.path(), &store.diff(head, commit)?);
-    (facts.head).is_some_and(|head| !matches!(find(head), Ok(None)))
+/// A merge or a rebase that a lane is advised to make.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Update {
+    pub commit: ObjectId,
+    pub is_rebase: bool,
+}
+
+impl Update {
+    /// Whether it may need the place of an ignored file, which Git overwrites without a word.
+    pub fn may_overwrite(self, project: &Project, store: &Store, facts: &Facts) -> bool {
+        let look = |head| -> Result<bool> {
+            let diff = store.diff(head, self.commit)?;
+            // Replayed commits and renamed folders put files where the diff shows none.
+            let may_stray = self.is_rebase || !diff.removed_folders.is_empty();
+            let has_ignored_files =
+                || has_own_ignored_files(&project.open_lane(&facts.lane)?, &Caches::of(project)?);
+            Ok(obstruction(facts.lane.path(), &diff)?.is_some()
+                || (may_stray && has_ignored_files()?))
+        };
+        facts.head.is_some_and(|head| look(head).unwrap_or(true))
+    }
 }
 
 /// The first file in the checkout at `top` that Git does not track, and whose place `update` needs.
