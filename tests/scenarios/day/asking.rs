@@ -20,7 +20,7 @@ impl World {
 
     pub(super) fn ask(&mut self, ask: Ask) -> Kept {
         let main = self.model.worktrees[MAIN].clone();
-        let at_stake = &self.stage.witness().in_repository(&main) - &self.model.given_up;
+        let at_stake = self.marks_at_stake(&main);
         let place = ask
             .lane()
             .map(|it| self.stage.spell(&self.model.worktrees[it]));
@@ -40,6 +40,9 @@ impl World {
             }
             Ask::FollowAdvice(lane) => self.follow_advice(lane)?,
         }
+        if let Some(script) = self.sabotage {
+            self.stage.attempt(script);
+        }
         let lanes = self.model.worktrees.len();
         self.model.worktrees.retain(|_, top| top.exists());
         if self.model.worktrees.len() < lanes {
@@ -48,6 +51,14 @@ impl World {
         let left = &at_stake - &self.stage.witness().in_repository(&main);
         self.model.entrusted.extend(left.clone());
         self.hold_recoverable(&left)
+    }
+
+    /// A line that its author overwrote may go with the index or the squashed branch that still has
+    /// it. But a reflog is how people undo a mistake, so all that only a reflog has counts.
+    fn marks_at_stake(&self, main: &Path) -> Marks {
+        let witness = self.stage.witness();
+        let [logged, referenced] = ["--reflog", "--all"].map(|it| witness.in_history(main, &[it]));
+        &(&witness.in_repository(main) - &self.model.given_up) | &(&logged - &referenced)
     }
 
     /// Whatever was left to the snapshots must outlive every branch and reflog.

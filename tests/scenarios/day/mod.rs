@@ -7,6 +7,7 @@ mod asking;
 mod content;
 mod fault;
 mod judge;
+mod lies;
 mod model;
 mod moves;
 mod people;
@@ -51,6 +52,8 @@ struct Rules<'a> {
     judges_every_move: bool,
     /// Makes the board lie, to show that the model notices.
     forge: fn(&mut Value),
+    /// A script that does harm as if Shepherd had, for the same purpose.
+    sabotage: Option<&'static str>,
 }
 
 struct Failure {
@@ -64,6 +67,7 @@ struct World {
     stage: Stage,
     model: Model,
     sights: Sights,
+    sabotage: Option<&'static str>,
 }
 
 fn play(moves: &[Move], rules: Rules) -> Result<Sights, Box<Failure>> {
@@ -71,6 +75,7 @@ fn play(moves: &[Move], rules: Rules) -> Result<Sights, Box<Failure>> {
         stage: Stage::new((rules.new_fixture)()),
         model: Model::default(),
         sights: Sights::new(),
+        sabotage: rules.sabotage,
     };
     world.found_project();
     let mut played = Vec::new();

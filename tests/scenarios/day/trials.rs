@@ -3,25 +3,20 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use gitfixture::{Fixture, Hash, Integration, Need, Refs, Variant};
+use gitfixture::{Fixture, Hash, Need, Refs, Variant};
 use libtest_mimic::Trial;
-use serde_json::Value;
 
-use super::fault::Promise;
-use super::moves::{self, Ask, Change, Edit, Hiding, Move, Opening, Team, Work};
 use super::shrink::shrink;
-use super::{Failure, Rules, Sight, Sights, play};
+use super::{Failure, Rules, Sight, Sights, lies, moves, play};
+use crate::trial;
 
-use crate::{story, trial};
-
-const LONG_DAY: usize = 60;
-const SHORT_DAY: usize = 30;
+const MOVES: usize = 60;
 
 /// A seed picks its Git from these in turn.
-const GITS: [Option<Need>; 3] = [None, Some(Need::OldGit), Some(Need::CurrentGit)];
+const GITS: [Option<Need>; 3] = [Some(Need::OldGit), None, Some(Need::CurrentGit)];
 
-/// One for each Git, whose first moves show all that the promises speak of.
-const QUICK_SEEDS: [u64; 3] = [0, 1, 2];
+/// A seed for each Git, and how many of its moves are played. The whole day shows every [`Sight`].
+const QUICK_DAYS: [(u64, usize); 3] = [(1, MOVES), (0, 20), (2, 20)];
 
 pub fn trials() -> Vec<Trial> {
     let is_missing = |git: Option<Need>| git.is_some_and(|it| !it.is_met());
@@ -29,15 +24,11 @@ pub fn trials() -> Vec<Trial> {
         let search = trial::new("day::search".into(), move || search(minutes));
         return vec![search.with_ignored_flag(GITS.into_iter().any(is_missing))];
     }
-    let days = QUICK_SEEDS.map(|seed| {
+    let days = QUICK_DAYS.map(|(seed, length)| {
         let name = format!("day::{}", git_of(seed).map_or("default-git", Need::name));
-        trial::new(name, move || quick(seed)).with_ignored_flag(is_missing(git_of(seed)))
+        trial::new(name, move || quick(seed, length)).with_ignored_flag(is_missing(git_of(seed)))
     });
-    let lies = LIES.map(|(name, promise, forge)| {
-        let name = format!("day::notices-{name}");
-        trial::new(name, move || notices(promise, forge))
-    });
-    days.into_iter().chain(lies).collect()
+    days.into_iter().chain(lies::trials()).collect()
 }
 
 fn git_of(seed: u64) -> Option<Need> {
@@ -49,10 +40,13 @@ fn number(variable: &str) -> Option<u64> {
     Some(text.trim().parse().expect(variable))
 }
 
-fn quick(seed: u64) {
+fn quick(seed: u64, length: usize) {
     use Sight::*;
-    let seen = live(seed, SHORT_DAY).unwrap_or_else(|report| panic!("{report}"));
-    for sight in [Landed, Passed, Ready, Advice, Removal] {
+    let seen = live(seed, length).unwrap_or_else(|report| panic!("{report}"));
+    let all = [
+        Landed, Passed, Ready, Hidden, Remembered, Advice, Landing, Removal,
+    ];
+    for sight in all.into_iter().filter(|_| length == MOVES) {
         assert!(seen.contains_key(&sight), "no {sight:?} in {seen:?}");
     }
 }
@@ -62,7 +56,7 @@ fn search(minutes: u64) {
     let (start, first) = (Instant::now(), number("DAY_SEED").unwrap_or(0));
     let (mut seen, mut failed) = (Sights::new(), Vec::new());
     for seed in first.. {
-        match live(seed, LONG_DAY) {
+        match live(seed, MOVES) {
             Ok(sights) => {
                 eprintln!("{sights:?}");
                 for (sight, count) in sights {
@@ -96,6 +90,7 @@ fn live(seed: u64, length: usize) -> Result<Sights, String> {
         new_fixture: &|| Fixture::with_needs(git.as_slice(), variant),
         judges_every_move: true,
         forge: |_| {},
+        sabotage: None,
     };
     trial::note(format!("DAY_SEED={seed}"));
     play(&moves::of_seed(seed, length), rules).map_err(|failure| {
@@ -111,57 +106,8 @@ fn live(seed: u64, length: usize) -> Result<Sights, String> {
     })
 }
 
-fn save(name: &str, failure: &Failure) -> PathBuf {
+pub fn save(name: &str, failure: &Failure) -> PathBuf {
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("day-{name}.toml"));
     std::fs::write(&path, &failure.story).unwrap();
     path
-}
-
-type Lie = (&'static str, Promise, fn(&mut Value));
-
-const LIES: [Lie; 4] = [
-    ("a-false-landed", Promise::LandedIsTrue, |row| {
-        row["landed"] = (row["ahead"] != 0).into();
-    }),
-    ("a-false-pass", Promise::PassedIsTrue, |row| {
-        if row["checks"] == "failed" {
-            row["checks"] = "passed".into();
-        }
-    }),
-    ("a-false-ready", Promise::ReadyIsTrue, |row| {
-        row["ready"] = (row["checks"] == "passed").into();
-    }),
-    ("a-missed-edit", Promise::WorkIsSeen, |row| {
-        if row["changes"][0]["hidden"] == true {
-            row["dirty"] = false.into();
-        }
-    }),
-];
-
-/// The lie is caught, and its story holds the true answer, which the real board gives.
-fn notices(promise: Promise, forge: fn(&mut Value)) {
-    let edit = Edit {
-        file: 0,
-        line: 0,
-        change: Change::Replace("fine"),
-    };
-    let moves = [
-        Move::Open("a", Opening::From("main")),
-        Move::Team(Team::Merge("b", Integration::Squash)),
-        Move::In("a", Work::Hide(edit, Hiding::SkipWorktree)),
-        Move::Shepherd(Ask::Verify("a")),
-        Move::Shepherd(Ask::VerifyDuringOutage("a")),
-        Move::In("a", Work::Edit(Edit { file: 1, ..edit })),
-        Move::In("a", Work::Commit),
-    ];
-    let new_fixture = &|| Fixture::new(Variant::default());
-    let rules = Rules {
-        new_fixture,
-        judges_every_move: true,
-        forge,
-    };
-    let failure = shrink(play(&moves, rules).expect_err("a lie"), rules);
-    assert_eq!(failure.fault.promise, promise);
-    assert!(failure.moves.len() <= 3, "{:?}", failure.moves);
-    story::play(&save(&format!("{promise:?}"), &failure), new_fixture);
 }
