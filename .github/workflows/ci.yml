@@ -36,7 +36,7 @@ jobs:
       - run: cargo doc --locked --no-deps
       - run: .ci/check-macos --tests
       - run: micromamba run -n tools actionlint
-      - run: micromamba run -n tools shellcheck .ci/* crates/gitfixture/recorder/git
+      - run: micromamba run -n tools shellcheck .ci/* crates/gitfixture/recorder/git tests/web/shop.sh tests/fuzz/*.sh
 
   test:
     name: test (Git ${{ matrix.git }})

@@ -48,6 +48,19 @@ jobs:
         env:
           GITFIXTURE_EVERY_KIND: 1
 
+  every-fault:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: sudo apt-get install -y tmux
+      - run: ".ci/test suite faults::table --include-ignored"
+        env:
+          GITFIXTURE_EVERY_FAULT: shepherd
+
   day:
     runs-on: ubuntu-24.04
     steps:

@@ -32,7 +32,8 @@ pub(crate) fn input(context: &Context, bytes: &[u8]) -> Option<()> {
     let arguments = plain["tool_input"].as_object()?;
     let file = arguments.get("file_path")?.as_str()?;
     // A host writes no key twice.
-    let is_tidy = input.tool_input?.get() == plain["tool_input"].to_string();
+    let tidy = plain["tool_input"].to_string();
+    let is_tidy = input.tool_input?.get() == tidy;
     if plain["tool_name"] == "Write"
         && file.starts_with('/')
         && is_tidy
