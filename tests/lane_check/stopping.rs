@@ -3,7 +3,7 @@
 use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 
-use gitfixture::{Fixture, Variant};
+use gitfixture::{Fixture, Step, Variant};
 use rstest::rstest;
 use rustix::process::Signal;
 use serde_json::Value;
@@ -42,6 +42,20 @@ fn a_hung_filter_becomes_unknown_and_is_ended() {
         "timed out after 3 s in git update-index, converting a.txt"
     );
     processes::assert_ends(processes::pid_in(&fixture.path("{home}/pid")));
+}
+
+#[test]
+fn a_timeout_that_stops_several_checks_is_told_once() {
+    let mut fixture = with_filter(STUBBORN);
+    let script = r#"case "$*" in *merge-base* | *rev-list*) sleep 600 ;; esac
+        exec "$FIXTURE_GIT" "$@""#;
+    fixture.step(Step::Script {
+        path: "{home}/bin/git".into(),
+        text: script.into(),
+    });
+    let mut command = lane_check(&fixture);
+    command.env("PATH", fixture.expand("{home}/bin:/usr/bin:/bin"));
+    assert_unknown(&run(command.args(["--timeout", "2"])).json(), "timed_out");
 }
 
 #[rstest]

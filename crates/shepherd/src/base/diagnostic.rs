@@ -185,6 +185,13 @@ pub enum Code {
     StrayEdit,
 }
 
+impl Code {
+    /// Whether all the work was stopped, as opposed to one thing going wrong.
+    pub(crate) fn is_cancellation(self) -> bool {
+        matches!(self, Self::TimedOut | Self::Interrupted)
+    }
+}
+
 /// One reason why a check did not pass.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -240,6 +247,18 @@ impl Diagnostic {
             }
         }
         kept
+    }
+
+    /// A signal or a timeout stops every check that is under way, and each of them says so.
+    /// Keeps only the fullest of those messages.
+    pub(crate) fn merge_cancellations(all: &mut Vec<Self>) {
+        let cancellations = all
+            .iter()
+            .enumerate()
+            .filter(|it| it.1.code.is_cancellation());
+        let fullest = cancellations.max_by_key(|it| it.1.message.len());
+        let (kept, mut places) = (fullest.map(|it| it.0), 0..);
+        all.retain(|it| places.next() == kept || !it.code.is_cancellation());
     }
 }
 

@@ -91,9 +91,8 @@ impl Error {
         })
     }
 
-    /// Whether all the work was stopped, as opposed to one thing going wrong.
     pub fn is_cancellation(&self) -> bool {
-        matches!(self.code, Code::TimedOut | Code::Interrupted)
+        self.code.is_cancellation()
     }
 }
 

@@ -65,6 +65,7 @@ fn run_in(context: &Context, request: &Request) -> Report {
     report
         .diagnostics
         .splice(..0, problems.0.iter().map(Diagnostic::from));
+    Diagnostic::merge_cancellations(&mut report.diagnostics);
     report.diagnostics.iter_mut().for_each(point_to_status);
     report
 }

@@ -37,6 +37,8 @@ impl LaneStatus {
     /// All that keeps the lane from being ready, most urgent first.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let all = self.readiness.obstacles.iter().map(|it| self.explain(it));
+        let mut all = all.collect();
+        Diagnostic::merge_cancellations(&mut all);
         Diagnostic::abridge(all)
     }
 
