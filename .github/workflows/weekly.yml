@@ -44,9 +44,29 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - uses: mamba-org/setup-micromamba@v3
+      - name: Install a current Git and the oldest supported one
+        run: |
+          micromamba create -q -y -p "$RUNNER_TEMP/current" -c conda-forge 'git>=2.54'
+          micromamba create -q -y -p "$RUNNER_TEMP/old" -c conda-forge git=2.39
+          echo "GITFIXTURE_CURRENT_GIT=$RUNNER_TEMP/current/bin/git" >>"$GITHUB_ENV"
+          echo "GITFIXTURE_OLD_GIT=$RUNNER_TEMP/old/bin/git" >>"$GITHUB_ENV"
       - run: cargo test --locked --test scenarios
         env:
           GITFIXTURE_EVERY_KIND: 1
+
+  properties:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: cargo test --locked --lib --test suite
+        env:
+          PROPTEST_CASES: 512
+          PROPTEST_RNG_SEED: ${{ github.run_number }}
 
   every-fault:
     runs-on: ubuntu-24.04

@@ -20,7 +20,7 @@ fn agreed_report(fixture: &Fixture) -> Result<Value, TestCaseError> {
 }
 
 proptest! {
-    #![proptest_config(support::property_config(128))]
+    #![proptest_config(support::property_config(48))]
 
     #[test]
     fn the_verdict_is_the_models(actions in vec(actions(), 1..7)) {

@@ -88,8 +88,7 @@ impl File {
             let layouts = match (hash, refs) {
                 _ if runs_every_kind() => layouts,
                 (Sha1, Files) => layouts,
-                (Sha256, Reftable) => &layouts[..1],
-                (Sha1, Reftable) | (Sha256, Files) => &[],
+                _ => &[],
             };
             let kinds = layouts.iter().map(|layout| variant(hash, refs, *layout));
             trials.extend(kinds.map(|kind| self.on_variant(kind, lane_check::check)));

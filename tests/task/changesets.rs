@@ -224,7 +224,7 @@ fn edit() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(support::property_config(96))]
+    #![proptest_config(support::property_config(48))]
 
     #[test]
     fn selecting_gives_the_tree_that_running_directly_gives(
