@@ -131,17 +131,18 @@ impl Reflog {
     }
 
     pub(super) fn latest_work(&self) -> Option<Authored> {
+        split_latest_work(self.own_entries()).map(|(work, _)| work)
+    }
+
+    /// What the lane made before the work that it built on `fork`, newest first.
+    pub(super) fn work_before(&self, fork: ObjectId) -> impl Iterator<Item = Authored> {
         let entries = self.own_entries();
-        let first_commit = entries.iter().rposition(is_commit)?;
-        let is_work = |it: &ReflogEntry| {
-            is_commit(it) || rebased_onto(it).is_some_and(|onto| onto != it.commit)
+        let older = match entries.iter().position(|it| it.commit == fork) {
+            Some(position) => Some(&entries[position..]),
+            None => split_latest_work(entries).map(|(_, older)| older),
         };
-        let last = entries[..=first_commit].iter().position(is_work)?;
-        let before = entries[last..].iter().find(|it| !is_commit(it));
-        Some(Authored {
-            last: entries[last].commit,
-            start: before.map(|it| rebased_onto(it).unwrap_or(it.commit)),
-        })
+        let newest = older.and_then(split_latest_work);
+        std::iter::successors(newest, |(_, older)| split_latest_work(older)).map(|(work, _)| work)
     }
 
     pub(super) fn ends_in_reset(&self) -> bool {
@@ -159,6 +160,20 @@ impl Reflog {
                 .map(|it| it.commit),
         })
     }
+}
+
+/// Also gives the entries that are older than that work.
+fn split_latest_work(entries: &[ReflogEntry]) -> Option<(Authored, &[ReflogEntry])> {
+    let first_commit = entries.iter().rposition(is_commit)?;
+    let is_work =
+        |it: &ReflogEntry| is_commit(it) || rebased_onto(it).is_some_and(|onto| onto != it.commit);
+    let entries = &entries[entries[..=first_commit].iter().position(is_work)?..];
+    let commits = entries.iter().take_while(|it| is_commit(it)).count();
+    let work = Authored {
+        last: entries[0].commit,
+        start: (entries.get(commits)).map(|it| rebased_onto(it).unwrap_or(it.commit)),
+    };
+    Some((work, &entries[commits.max(1)..]))
 }
 
 pub(super) fn is_commit(entry: &ReflogEntry) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::authorship::Reflog;
+use super::authorship::{Authored, Reflog};
 use super::edit::Edit;
 use super::fate::{self, Fate};
 use super::{Historian, History, Standing};
@@ -14,6 +14,9 @@ use crate::git::{Ancestry, Object, Range, Tip};
 
 /// How many of the tips that a lane has replaced are compared with its base.
 const MAX_REPLACED: usize = 5;
+
+/// How many of a lane's earlier series of commits are followed through its base.
+const MAX_EARLIER_WORK: usize = 5;
 
 /// What is known of where a lane's commits came from.
 pub(crate) struct Provenance<'a> {
@@ -73,9 +76,13 @@ impl Historian {
             None if start.is_none() && work.is_none() => return Ok(Landing::Unproven),
             None => start,
         };
-        start.map_or(Ok(Landing::Landed), |start| {
-            self.landing_by_ancestry(start, last, base)
-        })
+        let Some(start) = start else {
+            return Ok(Landing::Landed);
+        };
+        match self.landing_by_ancestry(start, last, base)? {
+            Landing::Landed => self.landing_before(start, last, base, reflog),
+            other => Ok(other),
+        }
     }
 
     /// Whether what is fetched shows that `base` is without what the commit `merge` brought: it has
@@ -160,6 +167,39 @@ impl Historian {
             };
             if !is_innocent {
                 return Ok(Landing::Superseded);
+            }
+        }
+        self.landing_before(history.fork, history.head, base, reflog)
+    }
+
+    /// A lane may go on from `fork` after a merge. If the base reverts that merge, then merging
+    /// the lane again brings only the later commits.
+    fn landing_before(
+        &self,
+        fork: ObjectId,
+        head: ObjectId,
+        base: ObjectId,
+        reflog: &Reflog,
+    ) -> Result<Landing> {
+        let is_lost = |Authored { last, start }| -> Result<bool> {
+            let Some(start) = start else {
+                return Ok(false);
+            };
+            if self.store.ancestry(last, fork)? != Ancestry::Proven {
+                return Ok(false);
+            }
+            let work = &self.diff(start, last)?.files;
+            let in_base = self.fates(work, start, base)?;
+            Ok(in_base.contains(&Fate::Reverted)
+                && std::iter::zip(in_base, self.fates_since(work, last, head)?)
+                    .any(|fates| fates == (Fate::Reverted, Fate::Held)))
+        };
+        for work in reflog.work_before(fork).take(MAX_EARLIER_WORK) {
+            match is_lost(work) {
+                Ok(true) => return Ok(Landing::TakenBack),
+                Err(stop) if stop.is_cancellation() => return Err(stop),
+                // As for the latest work, ancestry is proof enough where old versions are missing.
+                Ok(false) | Err(_) => {}
             }
         }
         Ok(Landing::Landed)
