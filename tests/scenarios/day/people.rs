@@ -265,6 +265,15 @@ impl World {
         let (pushed, mut tip) = (format!("origin/{}", branch_name(lane)), None);
         self.as_teammate(MAIN, |world, top| {
             tip = Some(world.stage.witness().commit(top, &pushed)?);
+            // A branch with no commits of its own gets no pull request.
+            if world
+                .stage
+                .witness()
+                .git(top, &["rev-list", &format!("main..{pushed}")])?
+                .is_empty()
+            {
+                return None;
+            }
             let commands = match by {
                 Integration::Squash => vec![
                     format!("merge -q --squash {pushed}"),
