@@ -31,7 +31,7 @@ pub(super) struct Args {
     #[arg(long, conflicts_with = "lanes")]
     ready: bool,
     /// How the commits reach the target [default: the project's, else merge]
-    #[arg(long)]
+    #[arg(long, ignore_case = true)]
     method: Option<Method>,
     /// The message of each merge or squash commit
     #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true)]

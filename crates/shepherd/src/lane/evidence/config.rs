@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use clap::ValueEnum;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::guards::{Guards, TestFiles};
 use super::receipt::Receipt;
@@ -30,9 +31,7 @@ pub(crate) struct RequiredCheck {
 }
 
 /// How a lane's commits reach the target.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema, ValueEnum)]
 #[schemars(rename = "LandingMethod")]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Method {
@@ -43,6 +42,15 @@ pub(crate) enum Method {
     Squash,
     /// Each of the lane's commits, with its author and message
     Rebase,
+}
+
+/// In any letter case, as on the command line.
+impl<'de> Deserialize<'de> for Method {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        Self::from_str(text.trim(), true)
+            .map_err(|_| de::Error::unknown_variant(&text, &["merge", "squash", "rebase"]))
+    }
 }
 
 #[derive(Deserialize)]
