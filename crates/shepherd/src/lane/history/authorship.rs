@@ -134,6 +134,14 @@ impl Reflog {
         split_latest_work(self.own_entries()).map(|(work, _)| work)
     }
 
+    /// The work whose last commit is `commit`, if the lane made that one.
+    pub(super) fn work_ending_at(&self, commit: ObjectId) -> Option<Authored> {
+        let entries = self.own_entries();
+        let arrival = entries.iter().rposition(|it| it.commit == commit)?;
+        let (work, _) = split_latest_work(&entries[arrival..])?;
+        Some(work).filter(|it| it.last == commit)
+    }
+
     /// What the lane made before the work that it built on `fork`, newest first.
     pub(super) fn work_before(&self, fork: ObjectId) -> impl Iterator<Item = Authored> {
         let entries = self.own_entries();

@@ -45,7 +45,8 @@ impl Historian {
             copy,
             recorded_start,
         } = *provenance;
-        let work = reflog.latest_work();
+        // A lane that was reset to an earlier commit of its own has given up the later ones.
+        let work = (reflog.work_ending_at(history.head)).or_else(|| reflog.latest_work());
         let is_empty = (reflog.shows_no_work() || recorded_start == Some(history.head))
             && work.is_none()
             && !copy.is_some_and(|it| reflog.has_taken_from(it));
