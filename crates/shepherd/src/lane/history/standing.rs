@@ -5,7 +5,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use super::{Conflict, Historian, History, Standing, fate, overlap};
 use crate::base::error::Result;
 use crate::base::git_path::GitPath;
-use crate::git::{Delta, Merge, advice};
+use crate::git::{Delta, Diff, Merge, Range, advice};
 
 /// What is kept from one board to the next, which saves the merge and the base's log.
 #[derive(BorshSerialize, BorshDeserialize)]
@@ -57,8 +57,9 @@ impl Historian {
         let theirs = self.diff(history.fork, base)?;
         let mut contested = ours.files.clone();
         contested.retain(|path, delta| theirs.files.get(path) != Some(delta));
+        let is_agreed = contested.is_empty() && !self.deletes_what_was_renamed(history, &theirs)?;
         // With one fork, the two differences often settle the matter without a merge.
-        let (standing, affected) = if contested.is_empty() && !is_criss_cross {
+        let (standing, affected) = if is_agreed && !is_criss_cross {
             return Ok(Standing::Integrated);
         } else if !is_criss_cross && !overlap::may_conflict(ours, &theirs) {
             (Standing::Mergeable, None)
@@ -130,5 +131,28 @@ impl Historian {
             }
             _ => Ok(standing),
         }
+    }
+
+    /// A lane that only deletes files seems to agree with a base that has renamed them. Any other
+    /// change that the base shares shows that the base did take the lane.
+    fn deletes_what_was_renamed(&self, history: &History, theirs: &Diff) -> Result<bool> {
+        let ours = &history.changed.files;
+        if ours.is_empty()
+            || ours.values().any(|it| it.after.is_some())
+            || theirs.files.values().all(|it| it.before.is_some())
+        {
+            return Ok(false);
+        }
+        let (base, paths) = (history.base.commit, Vec::from_iter(ours.keys()));
+        for commit in self
+            .store
+            .log(base, Range::LineAfter(history.fork), &paths)?
+        {
+            let renames = self.store.renames_in(commit.id)?;
+            if paths.iter().any(|path| renames.contains_key(*path)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }
