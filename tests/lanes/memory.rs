@@ -284,7 +284,9 @@ fn a_damaged_memory_costs_only_time(#[case] damage: &str) {
 fn boards_may_run_at_once() {
     let mut fixture = Fixture::new(Variant::default());
     for text in ["one", "two"] {
-        fixture.write("a.txt", text).write(text, "");
+        fixture.enter("{lane}").write("a.txt", text).write(text, "");
+        // Until its `exec`, a board that starts in the lane is this test's process there.
+        fixture.enter("{main}");
         settle();
         let expected = full(&fixture);
         std::thread::scope(|scope| {

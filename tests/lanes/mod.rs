@@ -4,6 +4,7 @@ mod content_id;
 mod logging;
 mod memory;
 mod memory_limit;
+mod occupants;
 mod pairs;
 mod receipts;
 mod records;

@@ -8,6 +8,7 @@ mod jail;
 mod others;
 mod pager;
 mod session;
+mod strangers;
 mod timestamps;
 mod tool;
 mod user_command;
@@ -19,9 +20,7 @@ pub(crate) use child::{Child, Exit, Input, Launch, Stream};
 pub(crate) use desktop::{browser_openers, give_up_stdin, open_in_browser};
 pub(crate) use foreground::Foreground;
 pub(crate) use jail::{Backing, FenceRules, JailRules, NotStarted, Redirect, has_mount_namespaces};
-pub(crate) use others::{
-    Process, can_see_processes, is_server, only_reads, readers_of_our_output, working_in,
-};
+pub(crate) use others::{Process, can_see_processes, using, working_in};
 pub(crate) use pager::Pager;
 pub(crate) use session::Session;
 pub(crate) use timestamps::with_timestamps_frozen;
