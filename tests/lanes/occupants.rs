@@ -20,13 +20,12 @@ fn a_process_with_no_command_line_is_an_occupant() {
         std::fs::read(format!("/proc/{pid}/cmdline")).unwrap() == b"\0"
     });
     fixture.enter("{main}");
-    let board = shepherd(&fixture, &["status", "--json", "../lane"]).json();
     let removal = shepherd(&fixture, &["worktree", "remove", "../lane"]);
+    processes::wait_until("the board to list it", || {
+        let board = shepherd(&fixture, &["status", "--json", "../lane"]).json();
+        board["lanes"][0]["processes"] == json!([{ "pid": pid, "name": "cat" }])
+    });
     nameless.wait().unwrap();
-    assert_eq!(
-        board["lanes"][0]["processes"],
-        json!([{ "pid": pid, "name": "cat" }])
-    );
     assert!(
         removal.code == 1 && removal.stderr.contains(&format!("process {pid} ")),
         "{removal:?}"

@@ -31,13 +31,15 @@ fn another_process_blocks_it_where_plain_git_would_not(#[case] occupy: &str) {
     assert_eq!(plain.code, 0);
 }
 
-#[test]
+#[rstest]
+#[case::all_in_the_lane("cat")]
+#[case::through_a_stage_elsewhere("(cd /; exec cat)")]
 #[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
-fn the_shell_that_asks_and_its_pipeline_are_not_other_processes() {
+fn the_shell_that_asks_and_its_pipeline_are_not_other_processes(#[case] stage: &str) {
     let fixture = Fixture::new(Variant::default());
     let ran = run(fixture.command("sh").args([
         "-c",
-        "\"$0\" worktree remove . --json | cat | cat",
+        &format!("\"$0\" worktree remove . --json | {stage} | cat"),
         support::SHEPHERD,
     ]));
     assert!(ran.code == 0 && !fixture.lane().exists(), "{ran:?}");

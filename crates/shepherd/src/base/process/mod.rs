@@ -20,9 +20,10 @@ pub(crate) use child::{Child, Exit, Input, Launch, Stream};
 pub(crate) use desktop::{browser_openers, give_up_stdin, open_in_browser};
 pub(crate) use foreground::Foreground;
 pub(crate) use jail::{Backing, FenceRules, JailRules, NotStarted, Redirect, has_mount_namespaces};
-pub(crate) use others::{Process, can_see_processes, using, working_in};
+pub(crate) use others::{can_see_processes, using, working_in};
 pub(crate) use pager::Pager;
 pub(crate) use session::Session;
+pub(crate) use strangers::Process;
 pub(crate) use timestamps::with_timestamps_frozen;
 pub(crate) use tool::{Captured, Tool};
 pub(crate) use user_command::{

@@ -1,57 +1,63 @@
 //! The machine's other processes, and which of them are at work in a folder.
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::{Duration, Instant};
 
-use schemars::JsonSchema;
-use serde::Serialize;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-use super::strangers::{is_keeper, strangers};
+use super::strangers::{Process, Strangers, all_pids, is_keeper};
 
-/// A process whose current folder is of interest.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-pub(crate) struct Process {
-    pub pid: u32,
-    pub name: String,
-    #[serde(skip)]
-    pub folder: PathBuf,
-}
+/// How long [`using`] waits for a look that leaves no doubt.
+const PATIENCE: Duration = Duration::from_secs(2);
+const TICK: Duration = Duration::from_millis(5);
 
-impl From<&sysinfo::Process> for Process {
-    fn from(process: &sysinfo::Process) -> Self {
-        Self {
-            pid: process.pid().as_u32(),
-            name: process.name().to_string_lossy().into_owned(),
-            folder: process.cwd().map(Path::to_owned).unwrap_or_default(),
-        }
-    }
-}
-
-/// The processes in or below `folders`, or `None` if the system does not tell. Besides those that
-/// [`strangers`] excuses, it leaves out all that runs under this command or under a herd's keeper.
+/// The certain [`Strangers`] in or below `folders`, without all that runs under this command or
+/// under a herd's keeper. `None` if the system does not tell.
 pub(crate) fn working_in(folders: &[&Path]) -> Option<Vec<Process>> {
     let is_inside = |cwd: &Path| folders.iter().any(|it| cwd.starts_with(it));
     let this = sysinfo::get_current_pid().ok()?;
-    let is_ours = |it: &sysinfo::Process| it.pid() == this || is_keeper(it.cmd());
-    let mut found = strangers(candidates(&is_inside)?, &is_ours)?;
-    found.retain(|it| is_inside(&it.folder));
-    Some(found)
+    // On Linux one `readlink` rules a process out, which is several times quicker than loading it.
+    let system = if cfg!(target_os = "linux") {
+        let cwd = |pid: Pid| std::fs::read_link(format!("/proc/{pid}/cwd"));
+        let inside = |pid: &Pid| *pid != this && cwd(*pid).is_ok_and(|it| is_inside(&it));
+        let found = Vec::from_iter(all_pids()?.filter(inside));
+        if found.is_empty() {
+            return Some(Vec::new());
+        }
+        load_with_ancestors([found, vec![this]].concat())?
+    } else {
+        load_all()?
+    };
+    let all = system.processes().values();
+    let suspects = all.filter(|it| it.cwd().is_some_and(is_inside)).collect();
+    let shelters = |it: &sysinfo::Process| it.pid() == this || is_keeper(it.cmd());
+    Some(Strangers::among(suspects, &system, &shelters).certain)
 }
 
-/// The processes whose current folder, program or open files are in `folder`, other than those
-/// that [`strangers`] excuses. `None` if the system does not tell.
+/// The [`Strangers`] whose current folder, program or open files are in `folder`. `None` if the
+/// system does not tell.
+///
+/// A doubtful one may have left a child behind, so the next look is at every process again. A doubt
+/// that lasts counts as use.
 pub(crate) fn using(folder: &Path) -> Option<Vec<Process>> {
-    let mut system = System::new().ok()?;
-    system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted().without_cmd());
-    if system.processes().is_empty() {
-        return None;
-    }
     let uses = |it: &&sysinfo::Process| {
         let mut paths = it.cwd().into_iter().chain(it.exe());
         paths.any(|it| it.starts_with(folder)) || has_open_file(it.pid(), folder)
     };
-    let users = system.processes().values().filter(uses);
-    strangers(users.map(sysinfo::Process::pid).collect(), &|_| false)
+    let start = Instant::now();
+    loop {
+        let system = load_all()?;
+        let suspects = system.processes().values().filter(uses).collect();
+        let Strangers { certain, doubtful } = Strangers::among(suspects, &system, &|_| false);
+        if !certain.is_empty() || doubtful.is_empty() {
+            return Some(certain);
+        }
+        if start.elapsed() > PATIENCE {
+            return Some(doubtful);
+        }
+        std::thread::sleep(TICK);
+    }
 }
 
 /// A system that hides this very process would seem to have no others.
@@ -63,22 +69,29 @@ pub(crate) fn can_see_processes() -> bool {
     system.process(this).is_some()
 }
 
-/// On Linux one `readlink` rules a process out, which is several times quicker than loading it.
-fn candidates(is_inside: &dyn Fn(&Path) -> bool) -> Option<Vec<Pid>> {
-    if cfg!(target_os = "linux") {
-        let if_inside = |entry: std::fs::DirEntry| {
-            let pid = entry.file_name().to_str()?.parse().ok()?;
-            is_inside(&entry.path().join("cwd").read_link().ok()?).then_some(pid)
-        };
-        let entries = std::fs::read_dir("/proc").ok()?.flatten();
-        Some(entries.filter_map(if_inside).collect())
-    } else {
-        let mut system = System::new().ok()?;
-        system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted());
-        let all = system.processes().values();
-        let inside = all.filter(|it| it.cwd().is_some_and(is_inside));
-        Some(inside.map(sysinfo::Process::pid).collect())
+fn load_all() -> Option<System> {
+    let mut system = System::new().ok()?;
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted());
+    (!system.processes().is_empty()).then_some(system)
+}
+
+fn load_with_ancestors(mut pids: Vec<Pid>) -> Option<System> {
+    let mut system = System::new().ok()?;
+    while !pids.is_empty() {
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&pids), false, wanted());
+        let parents = pids.iter().filter_map(|it| system.process(*it)?.parent());
+        let unseen = BTreeSet::from_iter(parents.filter(|it| system.process(*it).is_none()));
+        pids = Vec::from_iter(unseen);
     }
+    Some(system)
+}
+
+fn wanted() -> ProcessRefreshKind {
+    ProcessRefreshKind::nothing()
+        .without_tasks()
+        .with_cmd(UpdateKind::Always)
+        .with_cwd(UpdateKind::Always)
+        .with_exe(UpdateKind::Always)
 }
 
 /// Only Linux tells.
@@ -87,14 +100,6 @@ fn has_open_file(pid: Pid, folder: &Path) -> bool {
     let mut files =
         (descriptors.into_iter().flatten().flatten()).flat_map(|it| it.path().read_link());
     files.any(|it| it.starts_with(folder))
-}
-
-pub(super) fn wanted() -> ProcessRefreshKind {
-    ProcessRefreshKind::nothing()
-        .without_tasks()
-        .with_cmd(UpdateKind::Always)
-        .with_cwd(UpdateKind::Always)
-        .with_exe(UpdateKind::Always)
 }
 
 #[cfg(test)]

@@ -1,12 +1,11 @@
 //! Tells the processes that work in a lane from those that only ask about it.
 
 use std::collections::BTreeSet;
-use std::path::Path;
-use std::time::{Duration, Instant};
+use std::path::{Path, PathBuf};
 
-use sysinfo::{Pid, ProcessesToUpdate, System};
-
-use super::others::{Process, wanted};
+use schemars::JsonSchema;
+use serde::Serialize;
+use sysinfo::{Pid, System};
 
 /// Shepherd's commands that only read a lane, and leave again.
 const READERS: [&str; 7] = [
@@ -19,63 +18,83 @@ const READERS: [&str; 7] = [
     "hook",
 ];
 
-/// How long a starting process has to show its command line.
-const PATIENCE: Duration = Duration::from_secs(1);
-const TICK: Duration = Duration::from_millis(1);
+/// A process of this age that still shows no command line is not starting: it has none.
+const STARTED_AFTER_SECONDS: u64 = 2;
 
-/// Leaves out this command with its callers and its pipeline, Shepherd's server, and all that runs
-/// under a reader or under a process that `is_ours`.
-///
-/// A look at the system is not atomic, and a reader that starts or ends during one resembles a
-/// stranger: it has no command line, or its parent is gone. So only a later look counts.
-pub(super) fn strangers(
-    mut suspects: Vec<Pid>,
-    is_ours: &dyn Fn(&sysinfo::Process) -> bool,
-) -> Option<Vec<Process>> {
-    let (this, start) = (sysinfo::get_current_pid().ok()?, Instant::now());
-    suspects.retain(|it| *it != this);
-    suspects.sort();
-    let mut is_first_look = true;
-    while !suspects.is_empty() {
-        let system = load_with_ancestors([&suspects[..], &[this]].concat())?;
+/// A process whose current folder is of interest.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub(crate) struct Process {
+    pub pid: u32,
+    pub name: String,
+    #[serde(skip)]
+    pub folder: PathBuf,
+}
+
+/// The processes that nothing excuses, in the order of their ids.
+#[derive(Default)]
+pub(super) struct Strangers {
+    pub certain: Vec<Process>,
+    /// Caught as they, or an ancestor, started or ended. Any of them may be a reader.
+    pub doubtful: Vec<Process>,
+}
+
+impl Strangers {
+    /// Excuses this command with its callers and its pipeline, Shepherd's server, and all that runs
+    /// under a reader or under a process that `shelters`. `system` holds the suspects' ancestors.
+    pub fn among(
+        mut suspects: Vec<&sysinfo::Process>,
+        system: &System,
+        shelters: &dyn Fn(&sysinfo::Process) -> bool,
+    ) -> Self {
         let lineage = |pid| {
             let parent = |it: &&sysinfo::Process| system.process(it.parent()?);
             std::iter::successors(system.process(pid), parent).take(system.processes().len())
         };
-        let callers = lineage(this).map(sysinfo::Process::pid);
-        let excused = BTreeSet::from_iter(callers.chain(readers_of_our_output(&suspects)));
-        let loaded = suspects.iter().filter_map(|it| system.process(*it));
-        let left = Vec::from_iter(loaded.filter(|it| {
-            let is_excused = excused.contains(&it.pid())
-                || is_server(it.cmd())
-                || lineage(it.pid()).any(|it| only_reads(it.cmd()) || is_ours(it));
-            !is_excused && !has_ended(it)
-        }));
-        if left.iter().any(|it| it.cmd().is_empty()) && start.elapsed() < PATIENCE {
-            std::thread::sleep(TICK);
-        } else if !is_first_look {
-            return Some(left.into_iter().map(Process::from).collect());
+        let callers = lineage(Pid::from_u32(std::process::id())).map(sysinfo::Process::pid);
+        let callers = BTreeSet::from_iter(callers);
+        suspects.retain(|it| {
+            !callers.contains(&it.pid())
+                && !is_server(it.cmd())
+                && !lineage(it.pid()).any(|it| only_reads(it.cmd()) || shelters(it))
+        });
+        let mut strangers = Self::default();
+        if suspects.is_empty() {
+            return strangers;
         }
-        suspects = left.into_iter().map(sysinfo::Process::pid).collect();
-        is_first_look = false;
+        let pipeline = readers_of_our_output();
+        suspects.retain(|it| !pipeline.contains(&it.pid()));
+        suspects.sort_by_key(|it| it.pid());
+        let is_orphaned = |it: &sysinfo::Process| {
+            (it.parent()).is_some_and(|it| system.process(it).is_none() && is_gone(it))
+        };
+        for suspect in suspects {
+            let process = Process {
+                pid: suspect.pid().as_u32(),
+                name: suspect.name().to_string_lossy().into_owned(),
+                folder: suspect.cwd().map(Path::to_owned).unwrap_or_default(),
+            };
+            if lineage(suspect.pid()).any(|it| is_starting_or_ending(it) || is_orphaned(it)) {
+                strangers.doubtful.push(process);
+            } else {
+                strangers.certain.push(process);
+            }
+        }
+        strangers
     }
-    Some(Vec::new())
 }
 
-/// An ending process gives up its memory before its folder, and that can take a while.
-fn has_ended(process: &sysinfo::Process) -> bool {
-    process.cmd().is_empty() && process.exe().is_none()
+/// Linux shows a process's folder before its command line, and after its command line and program.
+fn is_starting_or_ending(process: &sysinfo::Process) -> bool {
+    cfg!(target_os = "linux")
+        && process.cmd().is_empty()
+        && (process.exe().is_none() || process.run_time() < STARTED_AFTER_SECONDS)
 }
 
-fn load_with_ancestors(mut pids: Vec<Pid>) -> Option<System> {
-    let mut system = System::new().ok()?;
-    while !pids.is_empty() {
-        system.refresh_processes_specifics(ProcessesToUpdate::Some(&pids), false, wanted());
-        let parents = pids.iter().filter_map(|it| system.process(*it)?.parent());
-        let unseen = BTreeSet::from_iter(parents.filter(|it| system.process(*it).is_none()));
-        pids = Vec::from_iter(unseen);
-    }
-    Some(system)
+/// A process that cannot be loaded may also be another user's, and hidden.
+fn is_gone(pid: Pid) -> bool {
+    let pid = i32::try_from(pid.as_u32()).ok();
+    (pid.and_then(rustix::process::Pid::from_raw))
+        .is_some_and(|it| rustix::process::test_kill_process(it) == Err(rustix::io::Errno::SRCH))
 }
 
 /// `shepherd mcp` only waits for its host, which is a process of its own.
@@ -107,21 +126,27 @@ fn only_reads(command: &[std::ffi::OsString]) -> bool {
         .is_some_and(|verb| verbs.iter().any(|it| verb == it))
 }
 
-/// Those of `processes` that are further down this command's pipeline.
-fn readers_of_our_output(processes: &[Pid]) -> Vec<Pid> {
-    let pipe = |process: &str, fd: u8| {
+/// Every process's id. Only Linux tells.
+pub(super) fn all_pids() -> Option<impl Iterator<Item = Pid>> {
+    let entries = std::fs::read_dir("/proc").ok()?.flatten();
+    Some(entries.filter_map(|it| it.file_name().to_str()?.parse().ok()))
+}
+
+/// The processes further down this command's pipeline.
+fn readers_of_our_output() -> Vec<Pid> {
+    let pipe = |process: Pid, fd: u8| {
         let target = std::fs::read_link(format!("/proc/{process}/fd/{fd}")).ok();
         target.filter(|it| it.to_string_lossy().starts_with("pipe:"))
     };
-    let (mut readers, mut writers) = (Vec::new(), vec!["self".to_owned()]);
+    let (mut readers, mut writers) = (Vec::new(), vec![Pid::from_u32(std::process::id())]);
     while let Some(writer) = writers.pop() {
-        let Some(output) = pipe(&writer, 1) else {
+        let Some(output) = pipe(writer, 1) else {
             continue;
         };
-        for pid in processes {
-            if !readers.contains(pid) && pipe(&pid.to_string(), 0).as_ref() == Some(&output) {
-                readers.push(*pid);
-                writers.push(pid.to_string());
+        for pid in all_pids().into_iter().flatten() {
+            if !readers.contains(&pid) && pipe(pid, 0).as_ref() == Some(&output) {
+                readers.push(pid);
+                writers.push(pid);
             }
         }
     }
