@@ -1,7 +1,6 @@
 //! The machine's other processes, and which of them are at work in a folder.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
@@ -12,27 +11,20 @@ use super::strangers::{Process, Strangers, all_pids, is_keeper};
 const PATIENCE: Duration = Duration::from_secs(2);
 const TICK: Duration = Duration::from_millis(5);
 
+/// What of a process may lie in a folder.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Tie {
+    CurrentFolder,
+    /// Its current folder, its program or an open file.
+    AnyPath,
+}
+
 /// The certain [`Strangers`] in or below `folders`, without all that runs under this command or
 /// under a herd's keeper. `None` if the system does not tell.
 pub(crate) fn working_in(folders: &[&Path]) -> Option<Vec<Process>> {
-    let is_inside = |cwd: &Path| folders.iter().any(|it| cwd.starts_with(it));
     let this = sysinfo::get_current_pid().ok()?;
-    // On Linux one `readlink` rules a process out, which is several times quicker than loading it.
-    let system = if cfg!(target_os = "linux") {
-        let cwd = |pid: Pid| std::fs::read_link(format!("/proc/{pid}/cwd"));
-        let inside = |pid: &Pid| *pid != this && cwd(*pid).is_ok_and(|it| is_inside(&it));
-        let found = Vec::from_iter(all_pids()?.filter(inside));
-        if found.is_empty() {
-            return Some(Vec::new());
-        }
-        load_with_ancestors([found, vec![this]].concat())?
-    } else {
-        load_all()?
-    };
-    let all = system.processes().values();
-    let suspects = all.filter(|it| it.cwd().is_some_and(is_inside)).collect();
     let shelters = |it: &sysinfo::Process| it.pid() == this || is_keeper(it.cmd());
-    Some(Strangers::among(suspects, &system, &shelters).certain)
+    Some(look(folders, Tie::CurrentFolder, &shelters)?.certain)
 }
 
 /// The [`Strangers`] whose current folder, program or open files are in `folder`. `None` if the
@@ -41,15 +33,9 @@ pub(crate) fn working_in(folders: &[&Path]) -> Option<Vec<Process>> {
 /// A doubtful one may have left a child behind, so the next look is at every process again. A doubt
 /// that lasts counts as use.
 pub(crate) fn using(folder: &Path) -> Option<Vec<Process>> {
-    let uses = |it: &&sysinfo::Process| {
-        let mut paths = it.cwd().into_iter().chain(it.exe());
-        paths.any(|it| it.starts_with(folder)) || has_open_file(it.pid(), folder)
-    };
     let start = Instant::now();
     loop {
-        let system = load_all()?;
-        let suspects = system.processes().values().filter(uses).collect();
-        let Strangers { certain, doubtful } = Strangers::among(suspects, &system, &|_| false);
+        let Strangers { certain, doubtful } = look(&[folder], Tie::AnyPath, &|_| false)?;
         if !certain.is_empty() || doubtful.is_empty() {
             return Some(certain);
         }
@@ -60,30 +46,63 @@ pub(crate) fn using(folder: &Path) -> Option<Vec<Process>> {
     }
 }
 
-/// A system that hides this very process would seem to have no others.
 pub(crate) fn can_see_processes() -> bool {
-    let (Ok(mut system), Ok(this)) = (System::new(), sysinfo::get_current_pid()) else {
-        return false;
-    };
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[this]), false, wanted());
-    system.process(this).is_some()
+    load_callers().is_some()
 }
 
-fn load_all() -> Option<System> {
-    let mut system = System::new().ok()?;
-    system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted());
-    (!system.processes().is_empty()).then_some(system)
-}
-
-fn load_with_ancestors(mut pids: Vec<Pid>) -> Option<System> {
-    let mut system = System::new().ok()?;
-    while !pids.is_empty() {
-        system.refresh_processes_specifics(ProcessesToUpdate::Some(&pids), false, wanted());
-        let parents = pids.iter().filter_map(|it| system.process(*it)?.parent());
-        let unseen = BTreeSet::from_iter(parents.filter(|it| system.process(*it).is_none()));
-        pids = Vec::from_iter(unseen);
+fn look(
+    folders: &[&Path],
+    tie: Tie,
+    shelters: &dyn Fn(&sysinfo::Process) -> bool,
+) -> Option<Strangers> {
+    let is_inside = |path: &Path| folders.iter().any(|it| path.starts_with(it));
+    let mut system = load_callers()?;
+    let mut suspects = Vec::new();
+    if cfg!(target_os = "linux") {
+        // The links come first: they rule a process out quickly, and a command line read before
+        // them could date from before an `exec`.
+        for pid in all_pids()?.filter(|it| links(*it, tie).any(|it| is_inside(&it))) {
+            load_with_ancestors(&mut system, pid);
+            suspects.push(pid);
+        }
+    } else {
+        system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted());
+        let tied = system.processes().values().filter(|it| {
+            let program = it.exe().filter(|_| tie == Tie::AnyPath);
+            it.cwd().into_iter().chain(program).any(is_inside)
+        });
+        suspects.extend(tied.map(sysinfo::Process::pid));
     }
-    Some(system)
+    let suspects = suspects.iter().filter_map(|it| system.process(*it));
+    Some(Strangers::among(suspects.collect(), &system, shelters))
+}
+
+/// The paths that Linux shows of a process.
+fn links(pid: Pid, tie: Tie) -> impl Iterator<Item = PathBuf> {
+    let entry = PathBuf::from(format!("/proc/{pid}"));
+    let mut links = vec![entry.join("cwd")];
+    if tie == Tie::AnyPath {
+        let descriptors = std::fs::read_dir(entry.join("fd")).into_iter().flatten();
+        links.push(entry.join("exe"));
+        links.extend(descriptors.flatten().map(|it| it.path()));
+    }
+    links.into_iter().flat_map(std::fs::read_link)
+}
+
+/// `None` if the system hides this very process: it would seem to have no others.
+fn load_callers() -> Option<System> {
+    let (mut system, this) = (System::new().ok()?, sysinfo::get_current_pid().ok()?);
+    load_with_ancestors(&mut system, this);
+    system.process(this).is_some().then_some(system)
+}
+
+fn load_with_ancestors(system: &mut System, pid: Pid) {
+    let mut next = Some(pid);
+    while let Some(pid) = next {
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted());
+        let parent = system.process(pid).and_then(sysinfo::Process::parent);
+        next = parent.filter(|it| system.process(*it).is_none());
+    }
 }
 
 fn wanted() -> ProcessRefreshKind {
@@ -92,14 +111,6 @@ fn wanted() -> ProcessRefreshKind {
         .with_cmd(UpdateKind::Always)
         .with_cwd(UpdateKind::Always)
         .with_exe(UpdateKind::Always)
-}
-
-/// Only Linux tells.
-fn has_open_file(pid: Pid, folder: &Path) -> bool {
-    let descriptors = std::fs::read_dir(format!("/proc/{pid}/fd"));
-    let mut files =
-        (descriptors.into_iter().flatten().flatten()).flat_map(|it| it.path().read_link());
-    files.any(|it| it.starts_with(folder))
 }
 
 #[cfg(test)]
@@ -115,6 +126,7 @@ mod tests {
         let folder = scratch.path().canonicalize().unwrap();
         let read = || {
             for _ in 0..200 {
+                #[expect(clippy::disallowed_methods, reason = "a bare Git, which ends at once")]
                 let mut git = Command::new("git");
                 git.env("GIT_DIR", "none").arg("-C").arg(&folder);
                 git.arg("status").output().unwrap();

@@ -18,10 +18,11 @@ const READERS: [&str; 7] = [
     "hook",
 ];
 
-/// A process of this age that still shows no command line is not starting: it has none.
+/// A process of this age that still shows no command line is not starting: it has none. Ages come
+/// in whole seconds, so 1 could be a moment.
 const STARTED_AFTER_SECONDS: u64 = 2;
 
-/// A process whose current folder is of interest.
+/// A process that works in a lane.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub(crate) struct Process {
     pub pid: u32,
@@ -34,7 +35,7 @@ pub(crate) struct Process {
 #[derive(Default)]
 pub(super) struct Strangers {
     pub certain: Vec<Process>,
-    /// Caught as they, or an ancestor, started or ended. Any of them may be a reader.
+    /// Caught as they started or ended. Any of them may be a reader, or a reader's child.
     pub doubtful: Vec<Process>,
 }
 
@@ -64,8 +65,9 @@ impl Strangers {
         let pipeline = readers_of_our_output();
         suspects.retain(|it| !pipeline.contains(&it.pid()));
         suspects.sort_by_key(|it| it.pid());
-        let is_orphaned = |it: &sysinfo::Process| {
-            (it.parent()).is_some_and(|it| system.process(it).is_none() && is_gone(it))
+        let is_unknown = |it: &sysinfo::Process| {
+            let lacks_parent = it.parent().is_some_and(|it| system.process(it).is_none());
+            is_starting_or_ending(it) || lacks_parent
         };
         for suspect in suspects {
             let process = Process {
@@ -73,7 +75,10 @@ impl Strangers {
                 name: suspect.name().to_string_lossy().into_owned(),
                 folder: suspect.cwd().map(Path::to_owned).unwrap_or_default(),
             };
-            if lineage(suspect.pid()).any(|it| is_starting_or_ending(it) || is_orphaned(it)) {
+            // A reader outlives its children, so an unknown ancestor excuses no living process.
+            if is_starting_or_ending(suspect)
+                || is_gone(suspect.pid()) && lineage(suspect.pid()).any(is_unknown)
+            {
                 strangers.doubtful.push(process);
             } else {
                 strangers.certain.push(process);
@@ -83,14 +88,14 @@ impl Strangers {
     }
 }
 
-/// Linux shows a process's folder before its command line, and after its command line and program.
+/// A starting process has a folder but no command line yet. An ending one loses its command line
+/// and its program before its folder.
 fn is_starting_or_ending(process: &sysinfo::Process) -> bool {
     cfg!(target_os = "linux")
         && process.cmd().is_empty()
         && (process.exe().is_none() || process.run_time() < STARTED_AFTER_SECONDS)
 }
 
-/// A process that cannot be loaded may also be another user's, and hidden.
 fn is_gone(pid: Pid) -> bool {
     let pid = i32::try_from(pid.as_u32()).ok();
     (pid.and_then(rustix::process::Pid::from_raw))
