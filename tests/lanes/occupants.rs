@@ -1,6 +1,6 @@
-//! The board and a removal agree on who works in a lane.
+//! Odd processes that the board and a removal must not take for readers.
 
-use std::process::Stdio;
+use std::process::{Child, Stdio};
 
 use gitfixture::{Fixture, Variant};
 use serde_json::json;
@@ -32,11 +32,10 @@ fn a_process_with_no_command_line_is_an_occupant() {
     );
 }
 
-/// Linux shows such a parent as ending for as long as its other threads run.
-#[test]
-#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
-fn a_parent_whose_main_thread_has_ended_hides_no_occupant() {
-    const PARENT: &str = r#"
+/// Starts a program in the lane whose main thread ends while another thread runs `script`. Linux
+/// shows that program as ending. Returns it, and the id of its shell.
+fn without_main_thread(fixture: &Fixture, script: &str) -> (Child, u32) {
+    const SOURCE: &str = r#"
         #include <pthread.h>
         #include <stdlib.h>
         void *run(void *command) { exit(system(command)); }
@@ -47,24 +46,43 @@ fn a_parent_whose_main_thread_has_ended_hides_no_occupant() {
         }"#;
     let scratch = tempfile::tempdir().unwrap();
     let [source, program, pid] = ["parent.c", "parent", "pid"].map(|it| scratch.path().join(it));
-    std::fs::write(&source, PARENT).unwrap();
-    let mut fixture = Fixture::new(Variant::default());
+    std::fs::write(&source, SOURCE).unwrap();
+    // Rust links with `cc`, so it is there.
     let mut cc = fixture.command("cc");
     cc.arg("-pthread").arg(&source).arg("-o").arg(&program);
     assert!(cc.status().unwrap().success());
 
     let mut parent = fixture.command(&program);
-    parent.arg(r#"echo $$ >"$PID"; read line"#).env("PID", &pid);
-    let mut parent = parent.stdin(Stdio::piped()).spawn().unwrap();
-    let child = processes::pid_in(&pid);
+    parent.arg(format!(r#"{script}; echo $$ >"$PID"; read line"#));
+    let parent = (parent.env("PID", &pid).stdin(Stdio::piped()).spawn()).unwrap();
     processes::wait_until("its main thread's end", || {
         !processes::is_running(parent.id())
     });
+    (parent, processes::pid_in(&pid))
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
+fn a_parent_whose_main_thread_has_ended_hides_no_occupant() {
+    let mut fixture = Fixture::new(Variant::default());
+    let (mut parent, shell) = without_main_thread(&fixture, "true");
     fixture.enter("{main}");
     let board = shepherd(&fixture, &["status", "--json", "../lane"]).json();
     parent.wait().unwrap();
-    assert_eq!(
-        board["lanes"][0]["processes"],
-        json!([{ "pid": child, "name": "sh" }])
+    let listed = board["lanes"][0]["processes"].as_array().unwrap();
+    assert!(listed.iter().any(|it| it["pid"] == shell), "{listed:?}");
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
+fn a_thread_that_outlives_the_main_thread_keeps_its_lane() {
+    let mut fixture = Fixture::new(Variant::default());
+    let (mut parent, _) = without_main_thread(&fixture, "cd /");
+    fixture.enter("{main}");
+    let removal = shepherd(&fixture, &["worktree", "remove", "../lane"]);
+    parent.wait().unwrap();
+    assert!(
+        removal.code == 1 && (removal.stderr).contains(&format!("process {} ", parent.id())),
+        "{removal:?}"
     );
 }

@@ -35,11 +35,12 @@ pub(crate) fn working_in(folders: &[&Path]) -> Option<Vec<Process>> {
 pub(crate) fn using(folder: &Path) -> Option<Vec<Process>> {
     let start = Instant::now();
     loop {
+        let is_last_look = start.elapsed() > PATIENCE;
         let Strangers { certain, doubtful } = look(&[folder], Tie::AnyPath, &|_| false)?;
         if !certain.is_empty() || doubtful.is_empty() {
             return Some(certain);
         }
-        if start.elapsed() > PATIENCE {
+        if is_last_look {
             return Some(doubtful);
         }
         std::thread::sleep(TICK);
@@ -59,9 +60,11 @@ fn look(
     let mut system = load_callers()?;
     let mut suspects = Vec::new();
     if cfg!(target_os = "linux") {
+        // The highest ids tend to be the newest processes, which end soonest.
+        let pids = Vec::from_iter(all_pids()?).into_iter().rev();
         // The links come first: they rule a process out quickly, and a command line read before
         // them could date from before an `exec`.
-        for pid in all_pids()?.filter(|it| links(*it, tie).any(|it| is_inside(&it))) {
+        for pid in pids.filter(|it| links(*it, tie).any(|it| is_inside(&it))) {
             load_with_ancestors(&mut system, pid);
             suspects.push(pid);
         }
@@ -82,9 +85,11 @@ fn links(pid: Pid, tie: Tie) -> impl Iterator<Item = PathBuf> {
     let entry = PathBuf::from(format!("/proc/{pid}"));
     let mut links = vec![entry.join("cwd")];
     if tie == Tie::AnyPath {
-        let descriptors = std::fs::read_dir(entry.join("fd")).into_iter().flatten();
+        let list = |name| (std::fs::read_dir(entry.join(name)).into_iter().flatten()).flatten();
         links.push(entry.join("exe"));
-        links.extend(descriptors.flatten().map(|it| it.path()));
+        links.extend(list("fd").map(|it| it.path()));
+        // Once the main thread has ended, only the other threads show a folder.
+        links.extend(list("task").map(|it| it.path().join("cwd")));
     }
     links.into_iter().flat_map(std::fs::read_link)
 }
@@ -121,6 +126,7 @@ mod tests {
 
     /// Git enters the folder itself: before its `exec`, a child of this test is a true stranger.
     #[test]
+    #[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
     fn readers_that_come_and_go_never_use_a_folder() {
         let scratch = tempfile::tempdir().unwrap();
         let folder = scratch.path().canonicalize().unwrap();

@@ -35,7 +35,7 @@ pub(crate) struct Process {
 #[derive(Default)]
 pub(super) struct Strangers {
     pub certain: Vec<Process>,
-    /// Caught as they started or ended. Any of them may be a reader, or a reader's child.
+    /// They seem to be starting or ending. Any of them may be a reader, or a reader's child.
     pub doubtful: Vec<Process>,
 }
 
@@ -76,9 +76,8 @@ impl Strangers {
                 folder: suspect.cwd().map(Path::to_owned).unwrap_or_default(),
             };
             // A reader outlives its children, so an unknown ancestor excuses no living process.
-            if is_starting_or_ending(suspect)
-                || is_gone(suspect.pid()) && lineage(suspect.pid()).any(is_unknown)
-            {
+            let may_be_child = is_gone(suspect.pid()) && lineage(suspect.pid()).any(is_unknown);
+            if is_starting_or_ending(suspect) || may_be_child {
                 strangers.doubtful.push(process);
             } else {
                 strangers.certain.push(process);
@@ -91,9 +90,11 @@ impl Strangers {
 /// A starting process has a folder but no command line yet. An ending one loses its command line
 /// and its program before its folder.
 fn is_starting_or_ending(process: &sysinfo::Process) -> bool {
+    // Read anew: the loaded program dates from before the command line.
+    let has_ended = || std::fs::read_link(format!("/proc/{}/exe", process.pid())).is_err();
     cfg!(target_os = "linux")
         && process.cmd().is_empty()
-        && (process.exe().is_none() || process.run_time() < STARTED_AFTER_SECONDS)
+        && (process.run_time() < STARTED_AFTER_SECONDS || has_ended())
 }
 
 fn is_gone(pid: Pid) -> bool {
