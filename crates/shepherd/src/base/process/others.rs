@@ -15,7 +15,7 @@ const TICK: Duration = Duration::from_millis(5);
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Tie {
     CurrentFolder,
-    /// Its current folder, its program or an open file.
+    /// Any thread's current folder, its program or an open file.
     AnyPath,
 }
 
@@ -103,10 +103,9 @@ fn load_callers() -> Option<System> {
 
 fn load_with_ancestors(system: &mut System, pid: Pid) {
     let mut next = Some(pid);
-    while let Some(pid) = next {
+    while let Some(pid) = next.filter(|it| system.process(*it).is_none()) {
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted());
-        let parent = system.process(pid).and_then(sysinfo::Process::parent);
-        next = parent.filter(|it| system.process(*it).is_none());
+        next = system.process(pid).and_then(sysinfo::Process::parent);
     }
 }
 
