@@ -90,3 +90,18 @@ fn following_next_takes_a_lane_from_a_hidden_edit_to_removed() {
     assert_eq!(verbs, STAGES);
     assert_eq!(fixture.read("a.txt"), "bmqib\n");
 }
+
+#[test]
+fn the_board_gives_the_age_of_the_last_fetch() {
+    let mut fixture = Fixture::new(Variant::default());
+    fixture.enter("{main}");
+    let origin = fixture.path("{repos}/origin.git");
+    let origin = origin.to_str().unwrap();
+    fixture.git(["clone", "--bare", ".", origin]);
+    fixture.git(["remote", "add", "--fetch", "origin", origin]);
+    let record = std::fs::File::open(fixture.path("{main}/.git/FETCH_HEAD")).unwrap();
+    let then = std::time::UNIX_EPOCH + std::time::Duration::from_secs(1_600_000_000);
+    record.set_modified(then).unwrap();
+    let board = shepherd(&fixture, &["status", "--json"]).json();
+    assert_eq!(board["fetched_at"], "2020-09-13T12:26:40Z");
+}

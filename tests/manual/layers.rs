@@ -169,6 +169,14 @@ fn only_a_front_reads_the_environment_and_the_clock() {
         ],
         "any other module is given a Context"
     );
+    let readers = modules()
+        .into_iter()
+        .filter(|(_, code)| code.contains("SystemTime::now"));
+    assert_eq!(
+        Vec::from_iter(readers.map(|(module, _)| module.join("/"))),
+        ["base/stamp", "inspect/memory"],
+        "these compare it with a file's own time"
+    );
 }
 
 #[test]

@@ -87,6 +87,9 @@ fn settings_keep_the_files_comments_and_other_peoples_changes() {
         303
     );
     assert_eq!(in_force(), json!([null, 300_000, []]));
+    save("", &revision(&ui, ""), &[("create", "my-tool add")]);
+    let saved = shepherd(&fixture, &["settings", "worktree", "--json"]).json();
+    assert_eq!(saved["createCommand"], "my-tool add");
 
     fixture.write(FILE, "[worktree");
     ui.page_with("/settings", "The settings cannot be read");

@@ -3,6 +3,7 @@ mod hooks;
 mod remove;
 mod settings;
 mod snapshots;
+mod sweep;
 
 use std::path::PathBuf;
 
