@@ -104,8 +104,15 @@ pub(crate) fn compare(
 
     let simulation = Arc::new(Simulation::new(&project.store)?);
     let statuses = board.statuses(&lanes, Detail::Everything);
+    // Where one attempt builds on another, only their base is common ground.
+    let mut parents = statuses.iter().flat_map(|it| &it.facts.stack.parents);
+    let is_entrant = |branch| lanes.iter().any(|it| it.own_branch() == Some(branch));
+    let measure = match parents.any(|it| it.branch.as_ref().is_some_and(is_entrant)) {
+        true => Difference::from_fork,
+        false => Difference::from_parents,
+    };
     let entrants = project.context().scheduler().map(&statuses, |status| {
-        let difference = Difference::from_fork(project, Arc::clone(&simulation), &status.facts)?;
+        let difference = measure(project, Arc::clone(&simulation), &status.facts)?;
         Ok(Entrant {
             report: difference.report(&Pathspecs::default())?,
             status: status.clone(),

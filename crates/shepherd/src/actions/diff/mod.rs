@@ -12,10 +12,12 @@ use serde::Serialize;
 
 use crate::base::error::{Code, Error, Result};
 use crate::base::object_id::ObjectId;
-use crate::base::text::ShellCommand;
-use crate::git::{FileChange, PatchStyle, Repository, Simulation, TreeDiff, advice};
+use crate::base::text::{ShellCommand, first_few};
+use crate::git::{
+    Ancestry, FileChange, Merge, PatchStyle, Repository, Simulation, TreeDiff, advice,
+};
 use crate::lane::project::{Lane, Project};
-use crate::lane::status::{Board, Detail, Facts, ParentState};
+use crate::lane::status::{Board, Detail, Facts};
 
 pub(crate) struct Request<'a> {
     /// By default, the lane in which the project was opened.
@@ -26,6 +28,8 @@ pub(crate) struct Request<'a> {
 /// What the lane's files are compared with.
 #[derive(Clone, Copy)]
 pub(crate) enum Since<'a> {
+    /// Where the lane left the lanes that it is stacked on, or else its base.
+    Parents,
     /// Where the lane left its base, or else this ref.
     Fork(Option<&'a str>),
     Head,
@@ -39,7 +43,7 @@ pub(crate) struct Difference {
     simulation: Arc<Simulation>,
     before: ObjectId,
     pub(super) after: Capture,
-    /// Says that some of the commits are those of a lane below.
+    /// Says what became of the commits of the lanes below.
     borrowed: Option<Error>,
 }
 
@@ -49,7 +53,7 @@ pub(crate) struct Report {
     /// False if the lane may hold work that could not be read.
     pub ok: bool,
     pub lane: String,
-    /// A commit, or the tree of the other lane's files.
+    /// A commit, or the tree of the other lane's files, or of several commits merged.
     pub from: ObjectId,
     /// The tree of the lane's files.
     pub to: ObjectId,
@@ -75,6 +79,7 @@ impl Difference {
         let rows = board.statuses(&lanes, Detail::Alone);
         let simulation = Arc::new(Simulation::new(&project.store)?);
         match (request.since, &rows[..]) {
+            (Since::Parents, [row]) => Self::from_parents(project, simulation, &row.facts),
             (Since::Fork(_), [row]) => Self::from_fork(project, simulation, &row.facts),
             (_, [row, other]) => {
                 let other = Capture::of(project, &simulation, &other.facts)?;
@@ -115,14 +120,48 @@ impl Difference {
                 return Err(problem);
             }
         }
-        if let Some(parent) = facts.stack.parents.first()
-            && let ParentState::Current | ParentState::Advanced = parent.state
-            && let Some(parent) = &parent.branch
-        {
-            let message = format!("this includes the commits of {}", parent.short());
-            let own = again.args(["--base", parent.short()]);
-            difference.borrowed = Some(Error::new(Code::Stacked, message).try_running(own));
-        }
+        Ok(difference)
+    }
+
+    pub(super) fn from_parents(
+        project: &Project,
+        simulation: Arc<Simulation>,
+        facts: &Facts,
+    ) -> Result<Self> {
+        let mut difference = Self::from_fork(project, simulation, facts)?;
+        let (Some(history), [nearest, others @ ..]) = (&facts.history, &facts.stack.parents[..])
+        else {
+            return Ok(difference);
+        };
+        let names = facts.stack.parents.iter().map(|it| match &it.branch {
+            Some(branch) => branch.short(),
+            None => "a removed lane",
+        });
+        let names = first_few(names);
+        // What came with a merge of the base, or of another parent, is not the lane's doing.
+        let merged = others.iter().map(|it| it.commit).chain([history.fork]);
+        let start = join(project, &difference.simulation, nearest.commit, merged)?;
+        difference.before = start.unwrap_or(history.fork);
+        difference.borrowed = Some(match start {
+            Some(_) => {
+                let words = [
+                    "diff",
+                    &facts.lane.name,
+                    "--base",
+                    history.base.name.short(),
+                ];
+                Error::new(
+                    Code::Stacked,
+                    format!("this leaves out the commits of {names}"),
+                )
+                .try_running(ShellCommand::new("shepherd").args(words))
+            }
+            None => {
+                let why = "since they conflict with what the lane has merged";
+                let message = format!("this includes the commits of {names}, {why}");
+                Error::new(Code::Stacked, message)
+            }
+        });
         Ok(difference)
     }
 
@@ -218,4 +257,24 @@ impl Difference {
             false => problem,
         }
     }
+}
+
+/// `first` if it has all the `others`, or else the tree of their merge. `None` if they conflict.
+fn join(
+    project: &Project,
+    simulation: &Simulation,
+    first: ObjectId,
+    others: impl Iterator<Item = ObjectId>,
+) -> Result<Option<ObjectId>> {
+    let (mut commit, mut joined) = (first, first);
+    for other in others {
+        if project.store.ancestry(other, first)? == Ancestry::Proven {
+            continue;
+        }
+        let Merge::Clean(tree) = simulation.merge(commit, other)? else {
+            return Ok(None);
+        };
+        (commit, joined) = (simulation.commit(tree, [commit, other])?, tree);
+    }
+    Ok(Some(joined))
 }

@@ -43,7 +43,7 @@ pub(super) struct Args {
     /// Leave out the lane's commits
     #[arg(long, group = "since")]
     uncommitted: bool,
-    /// Start from where the lane left this ref [default: its base]
+    /// Start from where the lane left this ref [default: the lane below, or its base]
     #[arg(long, value_name = "REF", group = "since")]
     base: Option<String>,
     /// Start from the files of this other lane
@@ -64,6 +64,7 @@ pub(super) fn run(context: &Context, args: Args) -> Result<Passed> {
         since: match &args.against {
             Some(other) => Since::Lane(other),
             None if args.uncommitted => Since::Head,
+            None if args.base.is_none() => Since::Parents,
             None => Since::Fork(args.base.as_deref()),
         },
     };

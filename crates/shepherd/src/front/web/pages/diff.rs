@@ -45,11 +45,10 @@ struct File<'a> {
 fn difference(visit: &Visit, sight: &Sight) -> Result<Arc<(Difference, Report)>> {
     let (site, fields) = (&visit.site, &visit.fields);
     let row = sight.row(fields.get("name"))?;
-    let parent = (row.status.as_ref()).and_then(|it| it.facts.stack.stacked_on());
     let since = match (fields.get("against"), fields.get("since")) {
         ("", "head") => Since::Head,
         ("", "base") => Since::Fork(None),
-        ("", _) => Since::Fork(parent.map(|it| it.as_str())),
+        ("", _) => Since::Parents,
         (other, _) => Since::Lane(&sight.row(other)?.lane.name),
     };
     site.differences.get(fields.url("", &SIDES), || {
