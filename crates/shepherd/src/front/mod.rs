@@ -3,6 +3,7 @@
 mod activity;
 mod cells;
 pub(crate) mod cli;
+mod cutting;
 mod failure;
 pub(crate) mod hook;
 #[cfg(feature = "internals")]

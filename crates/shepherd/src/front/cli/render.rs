@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use anstyle::Style;
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthStr;
 
 use crate::base::error::Diagnostic;
 use crate::base::text::{escape_controls, is_terminal_control};
@@ -118,22 +118,4 @@ pub(super) fn change(change: &Change) -> String {
     };
     let (kind, path) = (change.kind.label(), paint(PLAIN, &change.path));
     format!("  {kind:<12} {path}{note}\n")
-}
-
-/// Cuts the middle, since names tend to differ at their ends.
-pub(super) fn shorten(text: &str, width: usize) -> String {
-    if text.width() <= width {
-        return text.to_owned();
-    }
-    let within = |mut room: usize| {
-        move |c: &char| {
-            room.checked_sub(c.width().unwrap_or(0))
-                .map(|rest| room = rest)
-                .is_some()
-        }
-    };
-    let start: String = text.chars().take_while(within(width / 2)).collect();
-    let rest = width.saturating_sub(start.width() + 1);
-    let end: Vec<_> = text.chars().rev().take_while(within(rest)).collect();
-    format!("{start}…{}", String::from_iter(end.into_iter().rev()))
 }

@@ -8,7 +8,8 @@ use super::cells;
 use super::table::View;
 use crate::base::git_path::GitPath;
 use crate::base::text::{ShellCommand, display_path, escape_controls, first_few};
-use crate::front::cli::render::{self, NOTABLE, PLAIN, QUIET, paint, shorten};
+use crate::front::cli::render::{self, NOTABLE, PLAIN, QUIET, paint};
+use crate::front::cutting::shorten;
 use crate::lane::evidence::{Check, CheckState};
 use crate::lane::status::{Action, Facts, LaneStatus, Obstacle, Scope};
 

@@ -7,7 +7,8 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{cells, notes};
 use crate::base::text::{count, display_path, escape_controls};
-use crate::front::cli::render::{BAD, Cell, GOOD, HEADING, NOTABLE, PLAIN, QUIET, paint, shorten};
+use crate::front::cli::render::{BAD, Cell, GOOD, HEADING, NOTABLE, PLAIN, QUIET, paint};
+use crate::front::cutting::cut_apart;
 use crate::lane::status::{Attention, LaneStatus, Only, Spelling};
 
 const GAP: usize = 2;
@@ -181,30 +182,5 @@ impl<'a> Layout<'a> {
         }
         line.extend(subject.map(|it| paint(QUIET, it)));
         format!("{}\n", line.trim_end())
-    }
-}
-
-/// Leaves out the names that would look like another once they were cut.
-fn cut_apart<'a>(names: &[&'a str], width: usize) -> HashMap<&'a str, String> {
-    let cut = Vec::from_iter(names.iter().map(|it| (*it, shorten(it, width))));
-    let is_unique = |short: &str| cut.iter().filter(|(_, it)| it == short).count() == 1;
-    let kept = cut
-        .iter()
-        .filter(|(_, short)| width >= LEAST_ROOM && is_unique(short));
-    kept.cloned().collect()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn names_that_differ_only_in_the_middle_are_not_cut() {
-        let names = [
-            "agent/refactor-1-of-the-parser",
-            "agent/refactor-2-of-the-parser",
-            "agent/rewrite-the-whole-lexer",
-        ];
-        let cut = super::cut_apart(&names, 20);
-        assert_eq!(Vec::from_iter(cut.values()), ["agent/rewr…ole-lexer"]);
-        assert!(super::cut_apart(&names, 12).is_empty());
     }
 }

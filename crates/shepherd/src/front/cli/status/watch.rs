@@ -12,6 +12,7 @@ use crate::base::text::count;
 use crate::forge::pr::lanes::pause_between_looks;
 use crate::front::cli::render::{self, QUIET, paint};
 use crate::front::cli::{output, terminal};
+use crate::front::cutting::shorten;
 use crate::lane::project::Project;
 use crate::lane::watch::Watch;
 
@@ -118,7 +119,7 @@ fn fit(text: &str, (columns, rows): (usize, usize), polled_folders: usize) -> St
         .into_iter()
         .chain(late)
         .chain(["Ctrl-C ends the watch".into()]);
-    let last = render::shorten(&Vec::from_iter(notes).join("; "), columns.saturating_sub(1));
+    let last = shorten(&Vec::from_iter(notes).join("; "), columns.saturating_sub(1));
     format!("{}\n{}", lines[..kept].join("\n"), paint(QUIET, last))
 }
 

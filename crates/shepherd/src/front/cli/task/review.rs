@@ -10,6 +10,7 @@ use crate::base::error::Result;
 use crate::base::text::{ShellCommand, count, display_path, name_of};
 use crate::front::cli::output;
 use crate::front::cli::render::{self, GOOD, HEADING, NOTABLE, PLAIN, QUIET, paint};
+use crate::front::cutting::shorten;
 
 pub(super) fn show(name: &str, json: bool) -> Result<()> {
     let task = Task::find(name)?;
@@ -149,7 +150,7 @@ pub(super) fn list(context: &Context, json: bool) -> Result<()> {
         let what = report
             .task
             .clone()
-            .unwrap_or_else(|| render::shorten(&ShellCommand::of(&report.command).to_string(), 32));
+            .unwrap_or_else(|| shorten(&ShellCommand::of(&report.command).to_string(), 32));
         let label = if report.enforced { "" } else { " (unenforced)" };
         [
             report.run.to_string(),

@@ -5,10 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use crate::base::text::first_few;
+use crate::front::cutting::cut_apart;
 use crate::front::web::live::Sight;
 use crate::lane::status::{Overlap, overlaps};
 
 const MAX_COLUMNS: usize = 40;
+const LABEL_WIDTH: usize = 26;
 
 #[derive(Serialize)]
 pub struct Map<'a> {
@@ -21,6 +23,8 @@ pub struct Map<'a> {
 #[derive(Debug, PartialEq, Serialize)]
 struct Node<'a> {
     name: &'a str,
+    /// The name, cut short unless it would then look like another.
+    label: String,
     depth: usize,
     /// The row of what the lane is built on.
     parent: Option<usize>,
@@ -78,10 +82,13 @@ fn tree<'a>(shown: BTreeSet<&'a str>, parents: &BTreeMap<&'a str, &'a str>) -> V
         lines.extend((1..=line.len()).map(|length| line[..length].to_vec()));
     }
     let lines = Vec::from_iter(lines);
+    let names = BTreeSet::from_iter(lines.iter().flatten().copied());
+    let cut = cut_apart(&Vec::from_iter(names), LABEL_WIDTH);
     let node = |line: &Vec<&'a str>| {
         let (name, above) = line.split_last()?;
         Some(Node {
             name,
+            label: cut.get(name).map_or(*name, String::as_str).to_owned(),
             depth: above.len(),
             parent: lines.iter().position(|it| it == above),
         })
@@ -98,7 +105,7 @@ mod tests {
             shown.iter().copied().collect(),
             &parents.iter().copied().collect(),
         );
-        let draw = |it: &Node<'_>| format!("{}{} {:?}", "-".repeat(it.depth), it.name, it.parent);
+        let draw = |it: &Node<'_>| format!("{}{} {:?}", "-".repeat(it.depth), it.label, it.parent);
         rows.iter().map(draw).collect()
     }
 
@@ -109,6 +116,17 @@ mod tests {
             drawn(&["a", "b"], &parents),
             ["main None", "-b Some(0)", "-z Some(0)", "--a Some(2)"]
         );
+    }
+
+    #[test]
+    fn no_two_labels_look_alike() {
+        let names = [
+            "agent/refactor-1-of-the-whole-parser",
+            "agent/refactor-2-of-the-whole-parser",
+            "agent/rewrite-all-of-the-old-lexer",
+        ];
+        let labels = [names[0], names[1], "agent/rewrite…he-old-lexer"];
+        assert_eq!(drawn(&names, &[]), labels.map(|it| format!("{it} None")));
     }
 
     #[test]
