@@ -77,6 +77,17 @@ fn a_lanes_path_is_printed_and_a_mistyped_name_gets_the_nearest() {
         "main"
     );
     shepherd(&fixture, &["path", "parsr"]).assert_refused("did you mean lane/parser?");
+    for words in [
+        "worktree add next --from lane/parsr",
+        "lane set lane/demo.1 --base-ref lane/parsr",
+        "snapshot list lane/parsr",
+    ] {
+        let said = shepherd(&fixture, &Vec::from_iter(words.split(' '))).stderr;
+        assert!(
+            said.contains("did you mean lane/parser?"),
+            "{words}: {said}"
+        );
+    }
     shepherd(&fixture, &["cd", "parser"]).assert_refused("shepherd shell-init bash");
     let mut picker = fixture.command(SHEPHERD);
     run(picker.arg("cd").env("SHEPHERD_CD_FILE", "/dev/null")).assert_refused("no terminal");

@@ -105,7 +105,8 @@ impl Store {
                 // Git's own message ends in the command that fixes the problem.
                 true => reply.failure(Code::GitFailed).at(folder),
                 false if reply.stderr.contains("not a git repository (or any") => {
-                    let message = "is not in a Git repository; enter one, or name one";
+                    let message = "is not in a Git repository; enter one, or name one \
+                                   (to most commands, with --root)";
                     Error::new(Code::NotAWorktree, message).at(folder)
                 }
                 false => not_a_worktree(reply.failure(Code::NotAWorktree)),

@@ -16,7 +16,7 @@ use crate::base::fs::{self, Version1};
 use crate::base::home;
 use crate::base::object_id::ObjectId;
 use crate::base::text::{ShellCommand, display_path};
-use crate::lane::project::Project;
+use crate::lane::project::{Project, guess};
 
 const SHORTEST_ID: usize = 4;
 
@@ -53,7 +53,7 @@ pub(crate) struct Listed {
     schema: &'static str,
     /// Newest first.
     pub snapshots: Vec<Snapshot>,
-    /// Records that cannot be read.
+    /// Records that cannot be read, and a lane's name that looks mistyped.
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -167,6 +167,9 @@ pub(crate) fn list(
         let living = project.and_then(|it| it.find(name).ok());
         // A folder's name may be another lane's branch.
         let is_exact = records.iter().any(|it| it.lane == name);
+        let lanes = project.iter().flat_map(|it| &it.lanes).map(|it| &it.name);
+        let names = BTreeSet::from_iter(lanes.chain(records.iter().map(|it| &it.lane)));
+        let guess = guess(name, names.into_iter().map(String::as_str));
         records.retain(|it| {
             living.is_some_and(|lane| lane.path() == it.worktree.path())
                 || if is_exact {
@@ -175,6 +178,10 @@ pub(crate) fn list(
                     it.is_of(name, project)
                 }
         });
+        if records.is_empty() && living.is_none() && !guess.is_empty() {
+            let message = format!("no lane or snapshot has the name {name:?}{guess}");
+            problems.0.push(Error::new(Code::NoSuchLane, message));
+        }
     }
     records.sort_by_key(|it| std::cmp::Reverse(it.created_at));
     Ok(Listed {

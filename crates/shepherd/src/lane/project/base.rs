@@ -58,12 +58,15 @@ impl Project {
 
     /// The ref called `name`, or else the branch of the lane that goes by that name.
     pub fn ref_or_lane(&self, name: &str) -> Result<Tip> {
-        self.store.find_ref(name).or_else(|problem| {
-            let lane = self
-                .find(name)
-                .ok()
-                .filter(|_| problem.code == Code::BaseMissing);
-            let tip = lane.and_then(|it| self.branches().ok()?.tip(it.own_branch()?));
+        self.store.find_ref(name).or_else(|mut problem| {
+            if problem.code != Code::BaseMissing {
+                return Err(problem);
+            }
+            let Ok(lane) = self.find(name) else {
+                problem.message += &self.guess(name);
+                return Err(problem);
+            };
+            let tip = (lane.own_branch()).and_then(|it| self.branches().ok()?.tip(it));
             tip.ok_or(problem)
         })
     }

@@ -22,6 +22,7 @@ pub(crate) use glance::record_of;
 pub(crate) use incomplete::Incomplete;
 pub(crate) use lane::{Lane, Place};
 pub(crate) use leaks::Leak;
+pub(crate) use nearest::guess;
 pub(crate) use recording::{Observe, find_record, observed_ledger, records_root};
 
 use crate::base::context::Context;
@@ -134,12 +135,7 @@ impl Project {
         let message = match found[..] {
             [lane] => return Ok(lane),
             [] => {
-                let near = nearest::nearest(name, self.lanes.iter().map(|it| it.name.as_str()));
-                let guess = match near[..] {
-                    [] => String::new(),
-                    [only] => format!("; did you mean {only}?"),
-                    _ => format!("; the nearest are {}", first_few(near.iter())),
-                };
+                let guess = self.guess(name);
                 format!("no worktree has the branch or path {name:?}{guess}")
             }
             _ => {
@@ -148,6 +144,10 @@ impl Project {
             }
         };
         Err(no_such_lane(message))
+    }
+
+    fn guess(&self, name: &str) -> String {
+        guess(name, self.lanes.iter().map(|it| it.name.as_str()))
     }
 
     pub fn named_or_current(&self, name: Option<&str>) -> Result<&Lane> {

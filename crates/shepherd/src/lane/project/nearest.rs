@@ -1,10 +1,21 @@
 //! Guesses which lane a mistyped name was meant for.
 
+use crate::base::text::first_few;
+
 /// Below this, two names have little to do with each other.
 const LEAST_LIKENESS: f64 = 0.5;
 
+/// The end of a message that says that `typed` is unknown. Empty if none of the `names` is near.
+pub(crate) fn guess<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> String {
+    match &nearest(typed, names)[..] {
+        [] => String::new(),
+        [only] => format!("; did you mean {only}?"),
+        near => format!("; the nearest are {}", first_few(near.iter())),
+    }
+}
+
 /// The `names` that are most like `typed`, all equally so.
-pub(super) fn nearest<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+fn nearest<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     let typed = typed.trim().to_lowercase();
     // No name is that long, and the comparison takes the product of the lengths.
     if typed.is_empty() || typed.len() > 4096 {
