@@ -68,9 +68,11 @@ pub(super) fn run(context: &Context, args: Args) -> Result<Passed> {
              done,
              total,
          }| {
+            bar.update(|state| {
+                state.set_len(total as u64);
+                state.set_pos(done as u64);
+            });
             bar.set_message(if is_clearing { "clearing" } else { "checking" });
-            bar.set_length(total as u64);
-            bar.set_position(done as u64);
         },
     );
     bar.finish_and_clear();
