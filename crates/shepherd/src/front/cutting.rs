@@ -1,6 +1,7 @@
 //! Cuts names and other text to a width.
 
 use std::collections::HashMap;
+use std::iter::zip;
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
@@ -35,6 +36,27 @@ pub(super) fn cut_apart<'a>(names: &[&'a str], width: usize) -> HashMap<&'a str,
     kept.cloned().collect()
 }
 
+/// Cuts every name. One that would look like another starts shortly before the two differ.
+pub(super) fn cut_all(names: &[String], width: usize) -> Vec<String> {
+    let all = Vec::from_iter(names.iter().map(|it| (it, shorten(it, width))));
+    let cut = |(name, short): &(&String, String)| {
+        let twins = all
+            .iter()
+            .filter(|(other, it)| it == short && other != name);
+        let in_common = |other: &str| {
+            zip(name.chars(), other.chars())
+                .take_while(|(a, b)| a == b)
+                .count()
+        };
+        let Some(shared) = twins.map(|(other, _)| in_common(other)).max() else {
+            return short.clone();
+        };
+        let rest = name.chars().skip(shared.saturating_sub(width / 4));
+        shorten(&format!("…{}", String::from_iter(rest)), width)
+    };
+    all.iter().map(cut).collect()
+}
+
 #[cfg(test)]
 mod tests {
     #[test]
@@ -47,5 +69,16 @@ mod tests {
         let cut = super::cut_apart(&names, 20);
         assert_eq!(Vec::from_iter(cut.values()), ["agent/rewr…ole-lexer"]);
         assert!(super::cut_apart(&names, 12).is_empty());
+    }
+
+    #[test]
+    fn names_that_must_be_cut_keep_their_difference() {
+        let names = [
+            "agent/refactor-1-of-the-parser",
+            "agent/refactor-2-of-the-parser",
+            "main",
+        ];
+        let cut = super::cut_all(&names.map(String::from), 16);
+        assert_eq!(cut, ["…tor-1-o…-parser", "…tor-2-o…-parser", "main"]);
     }
 }

@@ -7,7 +7,7 @@ use dialoguer::console::Term;
 
 use crate::base::error::{Code, Error, Result};
 use crate::base::text::{ShellCommand, escape_controls};
-use crate::front::cutting::cut_apart;
+use crate::front::cutting::cut_all;
 use crate::lane::project::{Lane, Project};
 
 /// `None` if the user gives up.
@@ -24,8 +24,7 @@ pub(super) fn pick(project: &Project) -> Result<Option<&Lane>> {
     // The list marks the chosen line, and cannot erase one that wraps.
     let room = usize::from(terminal.size().1).saturating_sub(3);
     let names = Vec::from_iter(lanes.iter().map(|it| escape_controls(&it.name)));
-    let cut = cut_apart(&Vec::from_iter(names.iter().map(String::as_str)), room);
-    let names = names.iter().map(|it| cut.get(it.as_str()).unwrap_or(it));
+    let names = cut_all(&names, room);
     let list = FuzzySelect::new().with_prompt("Go to").items(names);
     let picked = list.report(false).interact_on_opt(&terminal);
     // After Ctrl-C it would stay hidden.
