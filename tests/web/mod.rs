@@ -4,4 +4,5 @@ mod browser;
 mod forms;
 mod guards;
 mod journeys;
+mod pages;
 pub mod server;

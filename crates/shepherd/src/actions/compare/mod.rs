@@ -104,10 +104,15 @@ pub(crate) fn compare(
 
     let simulation = Arc::new(Simulation::new(&project.store)?);
     let statuses = board.statuses(&lanes, Detail::Everything);
-    // Where one attempt builds on another, only their base is common ground.
-    let mut parents = statuses.iter().flat_map(|it| &it.facts.stack.parents);
-    let is_entrant = |branch| lanes.iter().any(|it| it.own_branch() == Some(branch));
-    let measure = match parents.any(|it| it.branch.as_ref().is_some_and(is_entrant)) {
+    // Attempts compare only from common ground.
+    let ground = |status: &LaneStatus| {
+        let parents = status.facts.stack.parents.iter().map(|it| it.commit);
+        BTreeSet::from_iter(parents.chain(status.facts.history.as_ref().map(|it| it.fork)))
+    };
+    let measure = match statuses
+        .array_windows()
+        .any(|[a, b]| ground(a) != ground(b))
+    {
         true => Difference::from_fork,
         false => Difference::from_parents,
     };

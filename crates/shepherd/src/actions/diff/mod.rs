@@ -138,29 +138,26 @@ impl Difference {
             None => "a removed lane",
         });
         let names = first_few(names);
+        let since =
+            |base| ShellCommand::new("shepherd").args(["diff", &facts.lane.name, "--base", base]);
+        let warning = |message: String| Error::new(Code::Stacked, message);
+        // In doubt it shows too much, and never too little.
+        let guessed = facts.stack.parents.iter().find(|it| it.is_guess);
+        if let Some(parent) = guessed.and_then(|it| it.branch.as_ref()) {
+            let message = format!("this includes commits that {} has too", parent.short());
+            difference.borrowed = Some(warning(message).try_running(since(parent.short())));
+            return Ok(difference);
+        }
         // What came with a merge of the base, or of another parent, is not the lane's doing.
         let merged = others.iter().map(|it| it.commit).chain([history.fork]);
         let start = join(project, &difference.simulation, nearest.commit, merged)?;
         difference.before = start.unwrap_or(history.fork);
         difference.borrowed = Some(match start {
-            Some(_) => {
-                let words = [
-                    "diff",
-                    &facts.lane.name,
-                    "--base",
-                    history.base.name.short(),
-                ];
-                Error::new(
-                    Code::Stacked,
-                    format!("this leaves out the commits of {names}"),
-                )
-                .try_running(ShellCommand::new("shepherd").args(words))
-            }
-            None => {
-                let why = "since they conflict with what the lane has merged";
-                let message = format!("this includes the commits of {names}, {why}");
-                Error::new(Code::Stacked, message)
-            }
+            Some(_) => warning(format!("this leaves out the commits of {names}"))
+                .try_running(since(history.base.name.short())),
+            None => warning(format!(
+                "this includes the commits of {names}, since they conflict with what the lane has merged"
+            )),
         });
         Ok(difference)
     }

@@ -42,6 +42,8 @@ pub(crate) struct Borrowed {
     /// `None` if no lane claims the commit any more.
     pub from: Option<FullRef>,
     pub commit: ObjectId,
+    /// No reflog tells who made the commit, so the loan may have gone the other way.
+    pub is_guess: bool,
 }
 
 impl Graph {
@@ -129,9 +131,12 @@ impl Authors {
                 && (start == Some(commit) || taken.is_some_and(|it| it.contains(&commit)))
         };
         // A lane that merges what was built on its own work has made that work its own.
-        let rests_on_own = |commit| {
-            (graph.walk(commit, |_| true).into_iter()).any(|it| own(it) == Some(Claim::Made))
+        let is_own = |commit| match own(commit) {
+            Some(Claim::Made) => true,
+            Some(Claim::Fetched) => claims(commit).all(|(it, _)| Some(it) == branch),
+            Some(Claim::Tip) | None => false,
         };
+        let rests_on_own = |commit| graph.walk(commit, |_| true).into_iter().any(is_own);
         let mut found: Vec<Borrowed> = Vec::new();
         for commit in graph.walk(head, |it| lender(it).is_none() || rests_on_own(it)) {
             let from = lender(commit).cloned();
@@ -139,7 +144,12 @@ impl Authors {
                 && found.iter().all(|it| it.from != from)
                 && !rests_on_own(commit)
             {
-                found.push(Borrowed { from, commit });
+                let is_guess = claims(commit).map(|(_, it)| *it).max() == Some(Claim::Tip);
+                found.push(Borrowed {
+                    from,
+                    commit,
+                    is_guess,
+                });
             }
         }
         found
@@ -179,6 +189,7 @@ mod tests {
     #[case::child_merged_back(&["2 commit: a"], &["1 commit: b", "6 commit (merge): b"], None)]
     #[case::siblings(&["1 branch: Created from x"], &["1 branch: Created from x", "2 commit: b"], Some("- 1"))]
     #[case::fetched(&["1 branch: Created from origin/a"], &["2 branch: Created from origin/b"], Some("a 1"))]
+    #[case::pulled_in_turn(&["1 branch: Created from origin/b", "2 pull: Fast-forward"], &["1 branch: Created from origin/b", "3 pull: Fast-forward"], None)]
     #[case::copied(&["1 commit: a"], &["1 commit: a", "2 commit: b"], None)]
     #[case::no_reflogs(&["1"], &["2"], Some("a 1"))]
     #[case::no_reflogs_and_level(&["1"], &["1"], None)]
@@ -200,6 +211,7 @@ mod tests {
         let expected = found.map(|it| Borrowed {
             from: it.starts_with('a').then(|| name("a")),
             commit: id(&it[2..]),
+            is_guess: a == ["1"],
         });
         let borrowed = authors.borrowed(&graph(), Some(&name("b")), tip(b), None);
         assert_eq!(borrowed, Vec::from_iter(expected));

@@ -37,6 +37,8 @@ pub(crate) struct Parent {
     /// The newest of its commits that the lane has.
     pub commit: ObjectId,
     pub state: ParentState,
+    /// As in [`Borrowed`].
+    pub is_guess: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -171,7 +173,11 @@ impl Board<'_> {
         head: ObjectId,
         base: &Base,
         graph: &Graph,
-        Borrowed { from, commit }: Borrowed,
+        Borrowed {
+            from,
+            commit,
+            is_guess,
+        }: Borrowed,
     ) -> Result<Option<Parent>> {
         let against = |base: &Base, commit| self.historian.history(base, commit, None);
         let is_integrated = |it: &History| it.is_integrated() == Some(true);
@@ -215,6 +221,7 @@ impl Board<'_> {
                         branch,
                         commit: tip,
                         state,
+                        is_guess,
                     }));
                 }
                 () if is_redone || self.was_amended(from.as_ref(), commit)? => {
@@ -229,6 +236,7 @@ impl Board<'_> {
             branch: from,
             commit,
             state,
+            is_guess,
         }))
     }
 

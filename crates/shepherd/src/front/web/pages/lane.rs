@@ -45,6 +45,7 @@ pub fn show(visit: &Visit) -> Result<Response> {
         allowed => Serde(row.lane.record.as_ref().map(|it| &it.ledger.allowed_paths)),
         is_ready => row.status.as_ref().is_some_and(|it| it.readiness.is_ready),
         has_checks_to_run => facts.is_some_and(has_checks_to_run),
+        has_parents => facts.is_some_and(|it| !it.stack.parents.is_empty()),
         view => fields.get("view"),
         opened => fields.get("log"),
         since => fields.get("since"),

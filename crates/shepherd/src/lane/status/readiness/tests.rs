@@ -105,6 +105,7 @@ fn guard(facts: &mut Facts, has_failed: bool) {
 fn rewrite(facts: &mut Facts, may_rebase: bool) {
     let onto = id('d');
     facts.stack.parents.push(Parent {
+        is_guess: false,
         branch: None,
         commit: id('c'),
         state: ParentState::Rewritten(Restack { onto, may_rebase }),
