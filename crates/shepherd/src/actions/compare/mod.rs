@@ -109,15 +109,15 @@ pub(crate) fn compare(
         let parents = status.facts.stack.parents.iter().map(|it| it.commit);
         BTreeSet::from_iter(parents.chain(status.facts.history.as_ref().map(|it| it.fork)))
     };
-    let measure = match statuses
+    let is_level = statuses
         .array_windows()
-        .any(|[a, b]| ground(a) != ground(b))
-    {
-        true => Difference::from_fork,
-        false => Difference::from_parents,
-    };
+        .all(|[a, b]| ground(a) == ground(b));
     let entrants = project.context().scheduler().map(&statuses, |status| {
-        let difference = measure(project, Arc::clone(&simulation), &status.facts)?;
+        let mut difference =
+            Difference::from_fork(project, Arc::clone(&simulation), &status.facts)?;
+        if is_level {
+            difference = difference.without_parents(project, &status.facts)?;
+        }
         Ok(Entrant {
             report: difference.report(&Pathspecs::default())?,
             status: status.clone(),

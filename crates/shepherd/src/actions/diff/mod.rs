@@ -28,10 +28,10 @@ pub(crate) struct Request<'a> {
 /// What the lane's files are compared with.
 #[derive(Clone, Copy)]
 pub(crate) enum Since<'a> {
-    /// Where the lane left the lanes that it is stacked on, or else its base.
-    Parents,
-    /// Where the lane left its base, or else this ref.
+    /// Where the lane left this ref, or else its parent lanes, or else its base.
     Fork(Option<&'a str>),
+    /// Where the lane left its base, even if it has parent lanes.
+    Base,
     Head,
     /// The files of the lane with this name.
     Lane(&'a str),
@@ -43,7 +43,7 @@ pub(crate) struct Difference {
     simulation: Arc<Simulation>,
     before: ObjectId,
     pub(super) after: Capture,
-    /// Says what became of the commits of the lanes below.
+    /// Says what became of the commits of the parent lanes.
     borrowed: Option<Error>,
 }
 
@@ -79,8 +79,11 @@ impl Difference {
         let rows = board.statuses(&lanes, Detail::Alone);
         let simulation = Arc::new(Simulation::new(&project.store)?);
         match (request.since, &rows[..]) {
-            (Since::Parents, [row]) => Self::from_parents(project, simulation, &row.facts),
-            (Since::Fork(_), [row]) => Self::from_fork(project, simulation, &row.facts),
+            (Since::Fork(None), [row]) => Self::from_fork(project, simulation, &row.facts)?
+                .without_parents(project, &row.facts),
+            (Since::Fork(_) | Since::Base, [row]) => {
+                Self::from_fork(project, simulation, &row.facts)
+            }
             (_, [row, other]) => {
                 let other = Capture::of(project, &simulation, &other.facts)?;
                 Ok(Self::from_head(project, simulation, &row.facts)?.against(other))
@@ -123,15 +126,10 @@ impl Difference {
         Ok(difference)
     }
 
-    pub(super) fn from_parents(
-        project: &Project,
-        simulation: Arc<Simulation>,
-        facts: &Facts,
-    ) -> Result<Self> {
-        let mut difference = Self::from_fork(project, simulation, facts)?;
+    pub(super) fn without_parents(mut self, project: &Project, facts: &Facts) -> Result<Self> {
         let (Some(history), [nearest, others @ ..]) = (&facts.history, &facts.stack.parents[..])
         else {
-            return Ok(difference);
+            return Ok(self);
         };
         let names = facts.stack.parents.iter().map(|it| match &it.branch {
             Some(branch) => branch.short(),
@@ -145,21 +143,21 @@ impl Difference {
         let guessed = facts.stack.parents.iter().find(|it| it.is_guess);
         if let Some(parent) = guessed.and_then(|it| it.branch.as_ref()) {
             let message = format!("this includes commits that {} has too", parent.short());
-            difference.borrowed = Some(warning(message).try_running(since(parent.short())));
-            return Ok(difference);
+            self.borrowed = Some(warning(message).try_running(since(parent.short())));
+            return Ok(self);
         }
         // What came with a merge of the base, or of another parent, is not the lane's doing.
         let merged = others.iter().map(|it| it.commit).chain([history.fork]);
-        let start = join(project, &difference.simulation, nearest.commit, merged)?;
-        difference.before = start.unwrap_or(history.fork);
-        difference.borrowed = Some(match start {
+        let start = join(project, &self.simulation, nearest.commit, merged)?;
+        self.before = start.unwrap_or(history.fork);
+        self.borrowed = Some(match start {
             Some(_) => warning(format!("this leaves out the commits of {names}"))
                 .try_running(since(history.base.name.short())),
             None => warning(format!(
                 "this includes the commits of {names}, since they conflict with what the lane has merged"
             )),
         });
-        Ok(difference)
+        Ok(self)
     }
 
     fn against(mut self, other: Capture) -> Self {

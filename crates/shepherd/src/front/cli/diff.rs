@@ -27,8 +27,9 @@ Examples:
 
 /// Show all that a lane changes: committed, staged, hidden or untracked
 ///
-/// It compares the lane's files with the commit where the lane left its base. On a terminal it uses
-/// Git's pager and colours. Piped, it is a patch that `git apply` takes, binary files included.
+/// It compares the lane's files with the commit where the lane left its base, or the lane that it is
+/// stacked on. On a terminal it uses Git's pager and colours. Piped, it is a patch that `git apply`
+/// takes, binary files included.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
@@ -43,7 +44,7 @@ pub(super) struct Args {
     /// Leave out the lane's commits
     #[arg(long, group = "since")]
     uncommitted: bool,
-    /// Start from where the lane left this ref [default: the lane below, or its base]
+    /// Start from where the lane left this ref [default: its parent lane, or its base]
     #[arg(long, value_name = "REF", group = "since")]
     base: Option<String>,
     /// Start from the files of this other lane
@@ -64,7 +65,6 @@ pub(super) fn run(context: &Context, args: Args) -> Result<Passed> {
         since: match &args.against {
             Some(other) => Since::Lane(other),
             None if args.uncommitted => Since::Head,
-            None if args.base.is_none() => Since::Parents,
             None => Since::Fork(args.base.as_deref()),
         },
     };

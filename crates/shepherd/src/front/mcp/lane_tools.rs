@@ -60,7 +60,7 @@ struct Diff {
     root: Option<PathBuf>,
     /// The lane, by branch or path; by default, the current one
     lane: Option<String>,
-    /// Start from where the lane left this ref; by default, the lane below, or its base
+    /// Start from where the lane left this ref; by default, its parent lane, or its base
     base: Option<String>,
     /// Start from the files of this other lane
     against: Option<String>,
@@ -142,7 +142,6 @@ fn diff(call: &mut Call, request: Diff) -> Result<Value> {
         given(&request.against),
         request.uncommitted,
     ) {
-        (None, None, false) => Since::Parents,
         (base, None, false) => Since::Fork(base),
         (None, Some(other), false) => Since::Lane(other),
         (None, None, true) => Since::Head,

@@ -47,8 +47,8 @@ fn difference(visit: &Visit, sight: &Sight) -> Result<Arc<(Difference, Report)>>
     let row = sight.row(fields.get("name"))?;
     let since = match (fields.get("against"), fields.get("since")) {
         ("", "head") => Since::Head,
-        ("", "base") => Since::Fork(None),
-        ("", _) => Since::Parents,
+        ("", "base") => Since::Base,
+        ("", _) => Since::Fork(None),
         (other, _) => Since::Lane(&sight.row(other)?.lane.name),
     };
     site.differences.get(fields.url("", &SIDES), || {
