@@ -167,10 +167,8 @@ pub(crate) fn list(
         let living = project.and_then(|it| it.find(name).ok());
         // A folder's name may be another lane's branch.
         let is_exact = records.iter().any(|it| it.lane == name);
-        let lanes = project.iter().flat_map(|it| &it.lanes).map(|it| &it.name);
-        let names = BTreeSet::from_iter(lanes.chain(records.iter().map(|it| &it.lane)));
-        let guess = guess(name, names.into_iter().map(String::as_str));
-        records.retain(|it| {
+        let others: Vec<_>;
+        (records, others) = records.into_iter().partition(|it| {
             living.is_some_and(|lane| lane.path() == it.worktree.path())
                 || if is_exact {
                     it.lane == name
@@ -178,9 +176,8 @@ pub(crate) fn list(
                     it.is_of(name, project)
                 }
         });
-        if records.is_empty() && living.is_none() && !guess.is_empty() {
-            let message = format!("no lane or snapshot has the name {name:?}{guess}");
-            problems.0.push(Error::new(Code::NoSuchLane, message));
+        if records.is_empty() && living.is_none() {
+            problems.0.extend(mistyped(name, project, &others));
         }
     }
     records.sort_by_key(|it| std::cmp::Reverse(it.created_at));
@@ -189,6 +186,15 @@ pub(crate) fn list(
         snapshots: records.into_iter().map(Into::into).collect(),
         diagnostics: Diagnostic::abridge(&problems.0),
     })
+}
+
+/// `None` if no lane, living or removed, has a name that is near.
+fn mistyped(name: &str, project: Option<&Project>, records: &[Record]) -> Option<Error> {
+    let lanes = project.iter().flat_map(|it| &it.lanes).map(|it| &it.name);
+    let names = BTreeSet::from_iter(lanes.chain(records.iter().map(|it| &it.lane)));
+    let guess = guess(name, names.into_iter().map(String::as_str));
+    let message = format!("no lane or snapshot has the name {name:?}{guess}");
+    (!guess.is_empty()).then(|| Error::new(Code::NoSuchLane, message))
 }
 
 /// With no project, it prunes the snapshots of every repository.
