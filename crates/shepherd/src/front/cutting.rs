@@ -26,6 +26,11 @@ pub(super) fn shorten(text: &str, width: usize) -> String {
     format!("{start}…{}", String::from_iter(end.into_iter().rev()))
 }
 
+/// The start of a sentence says most.
+pub(super) fn cut_end(text: &str, width: usize) -> String {
+    dialoguer::console::truncate_str(text, width, "…").into_owned()
+}
+
 /// Leaves out the names that would look like another once they were cut.
 pub(super) fn cut_apart<'a>(names: &[&'a str], width: usize) -> HashMap<&'a str, String> {
     let cut = Vec::from_iter(names.iter().map(|it| (*it, shorten(it, width))));

@@ -9,7 +9,7 @@ use super::table::View;
 use crate::base::git_path::GitPath;
 use crate::base::text::{ShellCommand, display_path, escape_controls, first_few};
 use crate::front::cli::render::{self, NOTABLE, PLAIN, QUIET, paint};
-use crate::front::cutting::shorten;
+use crate::front::cutting::{cut_end, shorten};
 use crate::lane::evidence::{Check, CheckState};
 use crate::lane::status::{Action, Facts, LaneStatus, Obstacle, Scope};
 
@@ -123,11 +123,6 @@ pub(super) fn next(
     let shown = if is_whole { next } else { details };
     given.insert(shown.clone(), name.clone());
     format!("  {label} {}\n", render::command(&shown))
-}
-
-/// The start of a sentence says most.
-pub(super) fn cut_end(text: &str, width: usize) -> String {
-    dialoguer::console::truncate_str(text, width, "…").into_owned()
 }
 
 /// One sentence for each set of files, since many attempts at one task all conflict in the same.

@@ -8,7 +8,7 @@ use unicode_width::UnicodeWidthStr;
 use super::{cells, notes};
 use crate::base::text::{count, display_path, escape_controls};
 use crate::front::cli::render::{BAD, Cell, GOOD, HEADING, NOTABLE, PLAIN, QUIET, paint};
-use crate::front::cutting::cut_apart;
+use crate::front::cutting::{cut_apart, cut_end};
 use crate::lane::status::{Attention, LaneStatus, Only, Spelling};
 
 const GAP: usize = 2;
@@ -70,7 +70,7 @@ pub(super) fn render(shown: &[LaneStatus], all: &[LaneStatus], view: View<'_>) -
         let beside = subject
             .as_ref()
             .zip(subject_room)
-            .map(|(it, room)| notes::cut_end(it, room));
+            .map(|(it, room)| cut_end(it, room));
         text += &layout.line(row, beside.as_deref());
         text += &notes::render(status, subject.filter(|_| beside.is_none()), view);
         text += &notes::next(status, view, &mut given);
