@@ -1,6 +1,6 @@
 //! How the board looks, and what it costs in Git calls.
 
-use gitfixture::{Fixture, Variant};
+use gitfixture::{Fixture, Step, Variant};
 
 use crate::support::{self, shepherd};
 
@@ -95,10 +95,7 @@ fn following_next_takes_a_lane_from_a_hidden_edit_to_removed() {
 fn the_board_gives_the_age_of_the_last_fetch() {
     let mut fixture = Fixture::new(Variant::default());
     fixture.enter("{main}");
-    let origin = fixture.path("{repos}/origin.git");
-    let origin = origin.to_str().unwrap();
-    fixture.git(["clone", "--bare", ".", origin]);
-    fixture.git(["remote", "add", "--fetch", "origin", origin]);
+    fixture.step(Step::Origin).step(Step::Fetch);
     let record = std::fs::File::open(fixture.path("{main}/.git/FETCH_HEAD")).unwrap();
     let then = std::time::UNIX_EPOCH + std::time::Duration::from_secs(1_600_000_000);
     record.set_modified(then).unwrap();
